@@ -43,15 +43,17 @@ func Expand(sql string, s Scope) (string, error) {
 	return (&expander{macros: macros, variables: s.Variables}).expand(sql, 0)
 }
 
-// Portable rewrites Tacho's own macros, and those in extra, so that the official ClickHouse datasource can run sql.
-// That datasource's macros, and all variables, are left for it to expand.
-func Portable(sql string, extra map[string]Func) (string, error) {
-	macros := map[string]Func{
+// Rewrite expands only the given macros. All others, and all variables, are left for Expand or for Grafana.
+func Rewrite(sql string, macros map[string]Func) (string, error) {
+	return (&expander{macros: macros, partial: true}).expand(sql, 0)
+}
+
+// Portable rewrites Tacho's own macros, so that the official ClickHouse datasource can run sql.
+func Portable(sql string) (string, error) {
+	return Rewrite(sql, map[string]Func{
 		"overlaps":     overlaps(prefix+"fromTime_ms", prefix+"toTime_ms"),
 		"versionOrder": versionOrder,
-	}
-	maps.Copy(macros, extra)
-	return (&expander{macros: macros, partial: true}).expand(sql, 0)
+	})
 }
 
 type expander struct {

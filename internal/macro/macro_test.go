@@ -86,7 +86,7 @@ func TestOpenRange(t *testing.T) {
 
 func TestPortableMeansTheSame(t *testing.T) {
 	const sql = "$__overlaps(a, b) AND $__conditionalAll(h IN ($host), $host) ORDER BY $__versionOrder(v), $__timeInterval(t)"
-	portable, err := Portable(sql, nil)
+	portable, err := Portable(sql)
 	if err != nil || strings.Contains(portable, "$__overlaps") || strings.Contains(portable, "$__versionOrder") {
 		t.Fatalf("Portable = %q, %v", portable, err)
 	}
