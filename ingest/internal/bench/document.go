@@ -1,0 +1,129 @@
+// Package bench reads benchmark plans and results: serving-comparison/v1, anvil-serving.benchmark/v1,
+// and the JSON of `vllm bench serve` and `sglang.bench_serving`.
+//
+// It keeps named figures only, so generated text in a result is never stored.
+package bench
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/valyala/fastjson"
+
+	"github.com/tachograph/tacho/ingest/internal/redact"
+)
+
+// A Document is what one JSON object said: a result, or a plan and its cells.
+type Document struct {
+	Entries []Entry
+}
+
+// An Entry holds the figures of a result, plan, cell or required cell. What is unknown is absent.
+type Entry struct {
+	Kind    string
+	Time    time.Time
+	Texts   map[string]string
+	Numbers map[string]float64
+}
+
+const (
+	planSchema   = "serving-comparison/v1"
+	resultSchema = "anvil-serving.benchmark/v1"
+)
+
+type reader func(object *fastjson.Value, zone *time.Location) (Document, error)
+
+// Recognize reports whether Parse knows this kind of JSON object.
+func Recognize(object []byte) bool {
+	value, err := fastjson.ParseBytes(object)
+	return err == nil && readerFor(value) != nil
+}
+
+// Parse reads one JSON object. Times without a zone are taken to be in zone.
+func Parse(object []byte, zone *time.Location) (Document, error) {
+	value, err := fastjson.ParseBytes(object)
+	if err != nil {
+		// fastjson's message quotes the input, which can hold generated text.
+		return Document{}, errors.New("the benchmark document is not valid JSON")
+	}
+	read := readerFor(value)
+	if read == nil {
+		return Document{}, fmt.Errorf("JSON of no known kind: expected a %s plan, or a result of %s, "+
+			"vllm bench serve or sglang.bench_serving", planSchema, resultSchema)
+	}
+	if zone == nil {
+		zone = time.UTC
+	}
+	return read(value, zone)
+}
+
+func readerFor(object *fastjson.Value) reader {
+	switch schema := text(object, "schema"); {
+	case schema == planSchema, schema == "" && text(object, "profile") == planSchema:
+		return readPlan
+	case schema == resultSchema:
+		return readCellResult
+	case object.Exists("completed") && object.Exists("duration") &&
+		(object.Exists("output_throughput") || object.Exists("request_throughput")):
+		return readServingResult
+	}
+	return nil
+}
+
+func newEntry(kind string) Entry {
+	return Entry{Kind: kind, Texts: map[string]string{}, Numbers: map[string]float64{}}
+}
+
+// setText stores the first of the values that is not empty.
+func (e Entry) setText(name string, values ...string) {
+	for _, value := range values {
+		if value != "" {
+			e.Texts[name] = string(redact.Append(nil, []byte(value)))
+			return
+		}
+	}
+}
+
+// setNumber stores the first of the values that is a finite number, written as one or as text.
+func (e Entry) setNumber(name string, values ...*fastjson.Value) {
+	for _, value := range values {
+		if number, err := strconv.ParseFloat(text(value), 64); err == nil && !math.IsNaN(number) && !math.IsInf(number, 0) {
+			e.Numbers[name] = number
+			return
+		}
+	}
+}
+
+// setAllNumbers stores each number of an object under its own key.
+func (e Entry) setAllNumbers(object *fastjson.Value) {
+	object.GetObject().Visit(func(key []byte, value *fastjson.Value) {
+		if value.Type() == fastjson.TypeNumber {
+			e.setNumber(string(key), value)
+		}
+	})
+}
+
+// text gives the string or number at a path as written, so that a 64-bit seed keeps its digits.
+func text(object *fastjson.Value, path ...string) string {
+	switch value := object.Get(path...); {
+	case value == nil:
+		return ""
+	case value.Type() == fastjson.TypeNumber:
+		return value.String()
+	default:
+		return string(value.GetStringBytes())
+	}
+}
+
+// parseTime gives the zero time for text in no known layout.
+func parseTime(value string, zone *time.Location) time.Time {
+	for _, layout := range []string{time.RFC3339, "20060102-150405", "2006-01-02T15:04:05", time.DateTime} {
+		if t, err := time.ParseInLocation(layout, value, zone); err == nil && t.Year() > 1970 && t.Year() < 2200 {
+			return t
+		}
+	}
+	return time.Time{}
+}
