@@ -1,0 +1,186 @@
+package tail
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+)
+
+const windowBytes = 1 << 20
+
+// window is a stretch of content: some bytes that were fed before, then data.
+type window struct {
+	bytes []byte
+	start int64
+	data  []byte
+	last  bool  // it reaches the end of the content
+	cut   error // why that end came early
+}
+
+func (w *window) end() int64 { return w.start + int64(len(w.bytes)) }
+
+// turn feeds one window of f. It says what that cost and whether f has more.
+func (t *Tailer) turn(ctx context.Context, f *file) (cost int, again bool, err error) {
+	now := t.now()
+	if f.drained() && f.expired(now) && !f.unfinished() {
+		t.forget(f, f.cursor)
+		return 0, false, nil
+	}
+	f.readTo = unread
+	if f.unlisted && f.handle == nil {
+		return 0, false, nil // the next scan looks for it
+	}
+	if err := t.openFile(f); err != nil {
+		return 0, false, err
+	}
+	if !f.started() && f.awaitsOriginal(now) {
+		return 0, false, nil
+	}
+	content, skipped, err := t.contentOf(f)
+	if content == nil {
+		return 0, false, err
+	}
+	if f.Whole && f.Modified != f.stamp.Modified {
+		f.resumeFrom(cursor{})
+	}
+	if !f.started() {
+		t.inherit(f, content)
+	}
+	if f.reader == nil || !f.started() {
+		if err := t.openReader(f); err != nil {
+			return 0, false, err
+		}
+	}
+
+	w, err := t.readWindow(f, content)
+	if errors.Is(err, errSkipping) {
+		return pollBytes, true, nil
+	} else if err != nil {
+		return 0, false, err
+	}
+	// Checked after the read, so that a truncation during the read is caught too.
+	if fits, err := f.fits(content); err != nil && !f.Compressed {
+		return 0, false, err
+	} else if !fits {
+		t.startOver(f)
+		return len(w.bytes), true, nil
+	}
+	again, err = t.feed(ctx, f, &w, skipped)
+	return len(w.data), again, err
+}
+
+func (t *Tailer) readWindow(f *file, content io.ReaderAt) (window, error) {
+	w := window{start: max(f.Offset-proofBytes, 0)}
+	before := int(f.Offset - w.start)
+	size := cmp.Or(f.want, windowBytes)
+	if !f.Compressed {
+		// Most turns find a few lines. Asking for more than is there shows the end.
+		size = min(size, int(max(f.stamp.Size-f.Offset, 0))+proofBytes)
+	}
+	size = before + min(max(size, int(f.Tail.End-f.Offset)+1), t.cfg.MaxWindow)
+	t.window = slices.Grow(t.window[:0], size)[:size]
+
+	n, err := content.ReadAt(t.window, w.start)
+	switch {
+	case err == nil, errors.Is(err, io.EOF):
+	case f.Compressed && !errors.Is(err, errSkipping):
+		w.cut = fmt.Errorf("the archive is damaged or cut short; what came before is stored: %w", err)
+	default:
+		return w, err
+	}
+	w.bytes, w.data, w.last = t.window[:n], t.window[min(before, n):n], n < size
+	return w, nil
+}
+
+// feed hands w to f's Reader and moves the cursor.
+func (t *Tailer) feed(ctx context.Context, f *file, w *window, skipped int64) (again bool, err error) {
+	now, stamp, before := t.now(), f.stamp, f.cursor
+	// A file that has grown since the scan is not at rest, whatever the scan saw.
+	resting := w.last && f.quiet(now) && (f.Compressed || skipped+w.end() == stamp.Size)
+	closing := resting && f.expired(now)
+	end := More
+	if closing || resting && f.Compressed && w.cut == nil {
+		end = Final
+	} else if resting {
+		end = Idle
+	}
+
+	progress := skipped + w.end()
+	if f.Compressed {
+		progress = f.unpacked.position()
+	}
+	if len(w.data) > 0 || end == Final && f.started() {
+		if err := t.deliver(ctx, f, w, end); err != nil {
+			f.readTo, f.Settled = stamp, stamp // only a change can mend its content
+			return false, err
+		}
+	}
+	f.Modified, f.err, t.unsaved = stamp.Modified, nil, true
+	f.progress = progress
+
+	switch {
+	case f.Offset < before.Offset:
+		f.Tail, f.progress = f.Head, 0
+		return true, nil
+	case !w.last && f.Offset == before.Offset:
+		if len(w.data) >= t.cfg.MaxWindow {
+			f.readTo, f.Settled = stamp, stamp
+			return false, fmt.Errorf("the record at byte %d is longer than %d bytes", f.Offset, t.cfg.MaxWindow)
+		}
+		f.want = max(2*len(w.data), windowBytes)
+		return true, nil
+	case !w.last:
+		f.want = 0
+		return true, nil
+	case f.unfinished() && f.Offset > before.Offset && end != More:
+		return true, nil // a Reader may stop short of the end
+	case closing:
+		t.forget(f, before) // a copy may hold the rest of the line that Final has just closed
+		return false, nil
+	}
+	f.readTo, f.want = stamp, 0
+	if resting {
+		f.Settled = stamp
+	}
+	if f.Compressed {
+		t.closeFile(f)
+	}
+	return false, w.cut
+}
+
+// openReader resumes f's Reader, or else starts the file again.
+func (t *Tailer) openReader(f *file) (err error) {
+	modified := time.Unix(0, f.stamp.Modified)
+	if f.started() {
+		if f.reader, err = t.consumer.Open(f.Name, modified, f.State); err == nil && f.reader.Offset() == f.Offset {
+			return nil
+		}
+		t.cfg.Log.Warn("a saved position is unusable; reading the file again, which stores nothing twice", "path", f.Path, "error", err)
+		f.resumeFrom(cursor{})
+	}
+	f.Name = f.name
+	f.reader, err = t.consumer.Open(f.Name, modified, nil)
+	return err
+}
+
+func (t *Tailer) deliver(ctx context.Context, f *file, w *window, end End) error {
+	reader := f.reader
+	t.unflushed, t.feeding = true, f
+	err := t.unlocked(func() error { return reader.Feed(ctx, w.data, end) })
+	t.feeding = nil
+	if err != nil {
+		return err
+	}
+	f.Offset, f.State = reader.Offset(), reader.State()
+	f.Kind, f.Whole, f.ReadAt = reader.Kind(), reader.Whole(), t.now()
+	f.Tail = prove(w.bytes, w.end())
+	if w.start == 0 {
+		head := w.bytes[:min(len(w.bytes), proofBytes)]
+		f.Head = prove(head, int64(len(head)))
+	}
+	return nil
+}

@@ -1,0 +1,204 @@
+package tail
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// orphanLife is how long a place is kept for content that may turn up in another file.
+	orphanLife = 10 * time.Minute
+	// copyWait bounds the wait for a rotated copy to stop growing.
+	copyWait = 5 * time.Second
+)
+
+// rotatedName matches what logrotate, the kubelet and Python's handlers make
+// of a name: app.log.1, app.log-20260131, 0.log.20260131-120000.gz.
+var rotatedName = regexp.MustCompile(`^(.+?)(?:\.\d[\d._:T-]*|-\d{4}[\d._:T-]{2,}|\.old)?(?:\.gz|\.zst)?$`)
+
+var digits = regexp.MustCompile(`\d+`)
+
+// liveName undoes rotation in a file name.
+func liveName(name string) string {
+	if match := rotatedName.FindStringSubmatch(name); match != nil {
+		return match[1]
+	}
+	return name
+}
+
+// family is the path that a file and its rotations share.
+func family(path string) string {
+	folder, name := filepath.Split(path)
+	return folder + liveName(name)
+}
+
+// orphan is a cursor whose file was truncated, replaced or deleted.
+type orphan struct {
+	cursor
+	since time.Time
+}
+
+func (t *Tailer) orphan(c cursor) {
+	if c.started() && !c.Whole {
+		key := family(c.Path)
+		t.orphans[key] = append(t.orphans[key], orphan{c, t.now()})
+	}
+	t.unsaved = true
+}
+
+func (t *Tailer) expireOrphans(now time.Time) {
+	for key, orphans := range t.orphans {
+		t.orphans[key] = slices.DeleteFunc(orphans, func(o orphan) bool { return now.Sub(o.since) > orphanLife })
+		if len(t.orphans[key]) == 0 {
+			delete(t.orphans, key)
+		}
+	}
+}
+
+// forget stops following f and leaves its place, c, to an heir.
+func (t *Tailer) forget(f *file, c cursor) {
+	t.closeFile(f)
+	delete(t.files, f.ID)
+	t.orphan(c)
+}
+
+// startOver deals with a file whose content is not what was read from it.
+func (t *Tailer) startOver(f *file) {
+	if !f.Compressed {
+		t.cfg.Log.Debug("a file was truncated or replaced; reading it from its start", "path", f.Path)
+		t.orphan(f.cursor)
+		t.lost = append(t.lost, f.cursor)
+	}
+	f.resumeFrom(cursor{})
+	f.progress, f.durable = 0, 0
+}
+
+// awaitsOriginal holds a new rotation back until the file it was made from has
+// had its turn and given up its place. That saves reading the content again.
+func (f *file) awaitsOriginal(now time.Time) bool {
+	age := now.Sub(f.foundAt)
+	if f.name != f.Path && !f.quiet(now) {
+		return age < copyWait
+	}
+	return age < minScanInterval && family(f.Path) != f.Path
+}
+
+// inherit lets a new file go on where an earlier file of its family stopped, if
+// it starts with the same content: a copy, an archive, a file replaced by rsync.
+// A place has one heir, and a listed file never gives its place away, since
+// two files that begin alike may go on differently.
+func (t *Tailer) inherit(f *file, content io.ReaderAt) {
+	continues := func(c *cursor) bool {
+		if f.Compressed {
+			// Its tail is far to reach. The first read checks that.
+			ok, _ := c.Head.holds(content)
+			return ok
+		}
+		ok, _ := c.fits(content)
+		return ok
+	}
+	key := family(f.Path)
+	for i, o := range t.orphans[key] {
+		if continues(&o.cursor) {
+			f.resumeFrom(o.cursor)
+			t.orphans[key] = slices.Delete(t.orphans[key], i, i+1)
+			return
+		}
+	}
+	for old := range t.open {
+		if old.deleted && old.drained() && old.started() && !old.Whole && family(old.Path) == key && continues(&old.cursor) {
+			f.resumeFrom(old.cursor)
+			old.resumeFrom(cursor{})
+			old.Settled = old.stamp
+			return
+		}
+	}
+}
+
+// findLost looks beside their old paths for files that were renamed or copied
+// to names that no pattern covers, such as app.1.log or app-old.log.
+func (t *Tailer) findLost(now time.Time) {
+	strangers := map[string][]found{} // by folder
+	for _, c := range t.lost {
+		folder := filepath.Dir(c.Path)
+		if _, listed := strangers[folder]; !listed {
+			strangers[folder] = t.strangersIn(folder)
+		}
+		t.findAmong(strangers[folder], c, now)
+	}
+	t.lost = nil
+}
+
+// strangersIn lists the files of a folder that no pattern leads to.
+func (t *Tailer) strangersIn(folder string) (strangers []found) {
+	entries, _ := os.ReadDir(folder) // a folder that is gone hides nothing
+	for _, entry := range entries {
+		path := filepath.Join(folder, entry.Name())
+		if st, err := statPath(path); err == nil && st.regular && (t.files[st.id] == nil || t.files[st.id].unlisted) {
+			strangers = append(strangers, found{path: path, stat: st})
+		}
+	}
+	return strangers
+}
+
+func (t *Tailer) findAmong(strangers []found, c cursor, now time.Time) {
+	stem, _, _ := strings.Cut(filepath.Base(c.Path), ".")
+	related := func(at found) bool {
+		return strings.HasPrefix(filepath.Base(at.path), stem) && at.stamp.Modified >= c.Modified
+	}
+	i := slices.IndexFunc(strangers, func(at found) bool {
+		// Still at its path, it was dropped from the patterns on purpose.
+		dropped := at.path == c.Path && !c.Stray
+		return !dropped && (at.id.Inode == c.ID.Inode || related(at)) && continuesIn(at.path, &c)
+	})
+	if i < 0 {
+		return
+	}
+	if f := t.adopt(strangers[i], c.Name, now); f != nil {
+		f.resumeFrom(c)
+		t.orphans[family(c.Path)] = slices.DeleteFunc(t.orphans[family(c.Path)], func(o orphan) bool { return o.Tail == c.Tail })
+	}
+	if strangers[i].path == c.Path {
+		return
+	}
+	// Files numbered like it, and no older, are rotations that were never seen at the path.
+	shape := digits.ReplaceAllString(strangers[i].path, "0")
+	for _, at := range strangers {
+		if related(at) && digits.ReplaceAllString(at.path, "0") == shape {
+			t.adopt(at, c.Name, now)
+		}
+	}
+}
+
+func continuesIn(path string, c *cursor) bool {
+	if !c.started() {
+		return false
+	}
+	handle, err := openForReading(path)
+	if err != nil {
+		return false
+	}
+	defer handle.Close()
+	ok, _ := c.fits(wholeFile(handle, padding(handle)))
+	return ok
+}
+
+// adopt follows a stranger until it has rested. It gives nil if it is followed already.
+func (t *Tailer) adopt(at found, name string, now time.Time) *file {
+	if f := t.files[at.id]; f != nil {
+		f.Path, f.Stray = at.path, true
+		return nil
+	}
+	at.name = name
+	f := t.add(at, now)
+	f.unlisted, f.Stray, f.scan = true, true, t.scans
+	if err := t.openFile(f); err != nil {
+		t.fail(f, err)
+	}
+	return f
+}

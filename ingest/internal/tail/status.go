@@ -1,0 +1,65 @@
+package tail
+
+import (
+	"cmp"
+	"log/slog"
+	"slices"
+	"time"
+)
+
+// Status describes a followed file, a path that cannot be followed, or a
+// pattern that matches nothing yet.
+type Status struct {
+	Path string
+	// Name is the path that the file's content is attributed to.
+	Name string
+	Kind string
+	// Exists is false unless it is a regular file.
+	Exists bool
+	// Size and Read count bytes on disk. Read counts only what is durable.
+	Size, Read int64
+	ReadAt     time.Time
+	Open       bool
+	Err        error
+}
+
+// Status lists everything followed, by path. It may be called during Run.
+func (t *Tailer) Status() []Status {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	all := make([]Status, 0, len(t.files))
+	for _, f := range t.files {
+		path := f.Path
+		if f.unlisted && !f.Stray {
+			path += " (removed)" // another file may be at its path
+		}
+		all = append(all, Status{
+			Path: path, Name: cmp.Or(f.Name, f.name), Kind: f.Kind, Exists: true,
+			Size: f.stamp.Size, Read: min(f.durable, f.stamp.Size), ReadAt: f.ReadAt, Open: f.handle != nil, Err: f.err,
+		})
+	}
+	for path, err := range t.finder.problems {
+		all = append(all, Status{Path: path, Name: path, Err: err})
+	}
+	for _, pattern := range t.finder.unmatched {
+		all = append(all, Status{Path: pattern, Name: pattern})
+	}
+	slices.SortFunc(all, func(a, b Status) int { return cmp.Compare(a.Path, b.Path) })
+	return all
+}
+
+// Survey reports what a Tailer would find now, without reading any file.
+func Survey(paths, excludes []string) ([]Status, error) {
+	t, err := New(Config{Paths: paths, Excludes: excludes, Log: slog.New(slog.DiscardHandler)}, nil)
+	if err != nil {
+		return nil, err
+	}
+	t.scan()
+	for _, f := range t.files {
+		if err := t.openFile(f); err != nil {
+			t.fail(f, err)
+		}
+	}
+	t.closeAll()
+	return t.Status(), nil
+}
