@@ -1,0 +1,56 @@
+<clickhouse>
+  <timezone>UTC</timezone>
+  <logger><level>error</level><console>1</console></logger>
+  <max_server_memory_usage>{{.MemoryLimit}}</max_server_memory_usage>
+  <max_server_memory_usage_to_ram_ratio>0.75</max_server_memory_usage_to_ram_ratio>
+  <mark_cache_size>134217728</mark_cache_size>
+  <users_config>{{html .ConfigPath}}</users_config>
+  <access_control_improvements>
+    <select_from_system_db_requires_grant>true</select_from_system_db_requires_grant>
+    <settings_constraints_replace_previous>true</settings_constraints_replace_previous>
+  </access_control_improvements>
+  <profiles>
+    <default/>
+    <!-- The engine's own session logs in as "default" with no password.
+         It takes the only seat, so that no other local process can. -->
+    <engine><max_sessions_for_user>1</max_sessions_for_user></engine>
+    <reader>
+      <readonly>2</readonly>
+      <max_execution_time>{{.Limits.Seconds}}</max_execution_time>
+      <max_memory_usage>{{.Limits.Memory}}</max_memory_usage>
+      <constraints>
+        <max_execution_time><min>0.001</min><max>{{.Limits.Seconds}}</max></max_execution_time>
+        <max_memory_usage><min>1</min><max>{{.Limits.Memory}}</max></max_memory_usage>
+        <max_untracked_memory><const/></max_untracked_memory>
+        <timeout_overflow_mode><const/></timeout_overflow_mode>
+        <max_threads><max>64</max></max_threads>
+      </constraints>
+    </reader>
+  </profiles>
+  <quotas><default/></quotas>
+  <users>
+    <default>
+      <password/>
+      <networks><ip>127.0.0.1</ip><ip>::1</ip></networks>
+      <profile>engine</profile>
+    </default>
+    <{{.Writer.User}}>
+      <password_sha256_hex>{{sha256 .Writer.Password}}</password_sha256_hex>
+      <networks><ip>127.0.0.1</ip></networks>
+      <profile>default</profile>
+    </{{.Writer.User}}>
+    <{{.Reader.User}}>
+      <password_sha256_hex>{{sha256 .Reader.Password}}</password_sha256_hex>
+      <networks><ip>127.0.0.1</ip></networks>
+      <profile>reader</profile>
+      <grants>
+        <query>GRANT SELECT ON *.*</query>
+        <query>REVOKE SELECT ON system.*</query>
+        {{- range .SystemTables}}
+        <query>GRANT SELECT ON system.{{.}}</query>
+        {{- end}}
+      </grants>
+    </{{.Reader.User}}>
+  </users>
+  {{.ExtraConfig}}
+</clickhouse>

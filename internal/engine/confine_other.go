@@ -1,0 +1,8 @@
+//go:build !linux
+
+package engine
+
+// Confined reports whether the kernel can keep the engine inside its folder.
+func Confined() bool { return false }
+
+func confine(_, _ string) error { return nil }

@@ -1,0 +1,77 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/ClickHouse/ch-go"
+	"github.com/ClickHouse/ch-go/proto"
+)
+
+// Block is rows for one table, by column.
+type Block struct {
+	Table string
+	Input proto.Input
+}
+
+// Rows is the number of rows in the block.
+func (b Block) Rows() int {
+	if len(b.Input) == 0 {
+		return 0
+	}
+	return b.Input[0].Data.Rows()
+}
+
+// Insert writes a block and returns once it is on disk. It may write the block
+// twice, which the natural key of every table makes harmless.
+func (db *DB) Insert(ctx context.Context, block Block) error {
+	if err := db.prepare(ctx); err != nil {
+		return err
+	}
+	for {
+		client, reused, err := db.inserter(ctx)
+		if err != nil {
+			return db.explain(err)
+		}
+		err = client.Do(ctx, ch.Query{Body: block.Input.Into(block.Table), Input: block.Input})
+		if err == nil {
+			select {
+			case db.inserters <- client:
+			default:
+				_ = client.Close()
+			}
+			return nil
+		}
+		_ = client.Close()
+		// An idle connection may have outlived its server; only a fresh one's failure counts.
+		if !reused || ch.IsException(err) || ctx.Err() != nil {
+			return fmt.Errorf("insert into %s: %w", block.Table, db.explain(err))
+		}
+	}
+}
+
+func (db *DB) inserter(ctx context.Context) (client *ch.Client, reused bool, err error) {
+	select {
+	case client := <-db.inserters:
+		return client, true, nil
+	default:
+	}
+	options := ch.Options{
+		Database: db.options.Database, User: db.options.User, Password: db.options.Password,
+		Dialer: dialer{db}, ClientName: "tacho", HandshakeTimeout: 30 * time.Second,
+	}
+	if db.options.Dial == nil {
+		options.Compression = ch.CompressionLZ4 // pays on a network, not on loopback
+	}
+	for name, value := range db.options.Settings {
+		options.Settings = append(options.Settings, ch.Setting{Key: name, Value: value})
+	}
+	client, err = ch.Dial(ctx, options)
+	return client, false, err
+}
+
+type dialer struct{ db *DB }
+
+func (d dialer) DialContext(ctx context.Context, _, _ string) (net.Conn, error) { return d.db.dial(ctx) }
