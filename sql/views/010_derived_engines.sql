@@ -1,0 +1,106 @@
+-- The UUIDs whose rows in engine_cache may be out of date.
+-- on each shard
+CREATE OR REPLACE VIEW _changed_uuids (uuid String) AS
+SELECT arrayJoin(uuids) AS uuid
+FROM usage_changes
+WHERE (prefix, change_id) IN (SELECT prefix, change_id FROM usage_changes GROUP BY prefix, change_id HAVING max(done) = 0);
+
+-- Engines from raw records: the one place that says what an engine is. Always
+-- read it with a filter on uuid. Duplicates cannot change any aggregate here,
+-- so it needs no FINAL.
+-- on each shard
+CREATE OR REPLACE VIEW _derived_engines (
+    uuid String, ordinal UInt32, started_at DateTime64(9, 'UTC'), last_seen_at DateTime64(9, 'UTC'),
+    heartbeats UInt64, config_id UInt64, host LowCardinality(String), path LowCardinality(String), labels Map(String, String),
+    forked Bool, forked_times Array(Int64), capped Bool
+) AS
+WITH
+    600000000000 AS heartbeat_period_ns,
+    20000 AS max_forked_records,
+
+    uuids AS (
+        SELECT
+            uuid,
+            arrayCompact(arraySort(groupArray(toUnixTimestamp64Nano(log_time)))) AS times,
+            groupArrayIf(toUnixTimestamp64Nano(log_time), config_id != 0) AS start_times,
+            groupArrayIf(config_id, config_id != 0) AS start_configs,
+            groupArrayIf(origin, config_id != 0) AS start_origins,
+            minIf(origin, config_id = 0) AS heartbeat_origin
+        FROM usage_records
+        GROUP BY uuid
+    ),
+
+    -- A start opens an engine, and so does a heartbeat that comes before every start.
+    -- Copies of one start yield the least origin and the greatest configuration, as a merge does.
+    opened AS (
+        SELECT
+            uuid, times,
+            toUInt8(NOT has(start_times, times[1])) AS orphans,
+            arrayConcat(arrayWithConstant(orphans, times[1]), start_times) AS copy_times,
+            arrayConcat(arrayWithConstant(orphans, heartbeat_origin), start_origins) AS copy_origins,
+            arrayConcat(arrayWithConstant(orphans, toUInt64(0)), start_configs) AS copy_configs,
+            arrayCompact(copy -> copy.1, arraySort(arrayZip(copy_times, copy_origins))) AS openers,
+            arrayCompact(copy -> copy.1, arraySort(copy -> (copy.1, bitNot(copy.2)), arrayZip(copy_times, copy_configs))).2 AS configs
+        FROM uuids
+    ),
+
+    -- Only a UUID with several engines has records to fold: (time, is a heartbeat), in order.
+    -- The fold keeps each engine's last time and each record's engine.
+    attributed AS (
+        SELECT
+            uuid, openers, configs,
+            length(times) AS record_count,
+            times[-1] AS last_time,
+            length(openers) > 1 AS forked,
+            arrayResize(times, if(forked, least(length(times), max_forked_records), 0)) AS folded_times,
+            arrayResize(
+                arrayCompact(record -> record.1, arraySort(arrayConcat(
+                    arrayMap(opener -> (opener.1, false), openers),
+                    arrayMap(time -> (time, true), folded_times)))).2,
+                length(folded_times)) AS is_heartbeat,
+            arrayFold(
+                (state, time, heartbeat) -> (
+                    arrayConcat(
+                        arraySlice(state.1, 1, (toInt32(if(heartbeat,
+                            indexOf(arrayMap(last -> abs(time - last - heartbeat_period_ns), state.1) AS misses, arrayMin(misses)),
+                            length(state.1) + 1)) AS owner) - 1),
+                        [time],
+                        arraySlice(state.1, owner + 1)),
+                    arrayPushBack(state.2, toUInt16(owner))),
+                folded_times, is_heartbeat, (emptyArrayInt64(), emptyArrayUInt16())).2 AS owners
+        FROM opened
+    ),
+
+    grouped AS (
+        SELECT
+            uuid, openers, configs, record_count, last_time, forked,
+            arraySort(arrayZip(owners, folded_times)) AS by_owner,
+            arrayResize(arraySplit((time, rank) -> rank = 1, by_owner.2, arrayEnumerateUniq(by_owner.1)), length(openers)) AS times_by_engine
+        FROM attributed
+    )
+SELECT
+    uuid,
+    ordinal,
+    fromUnixTimestamp64Nano(opener.1, 'UTC') AS started_at,
+    fromUnixTimestamp64Nano(if(forked, greatest(forked_times[-1], opener.1), last_time), 'UTC') AS last_seen_at,
+    toUInt64(if(forked, greatest(length(forked_times), 1), record_count) - (config_id != 0)) AS heartbeats,
+    config_id,
+    substring(splitByChar('\0', opener.2)[1], 2) AS host,
+    splitByChar('\0', opener.2)[2] AS path,
+    JSONExtract(splitByChar('\0', opener.2)[3], 'Map(String, String)') AS labels,
+    forked,
+    forked_times,
+    forked AND record_count > max_forked_records AS capped
+FROM grouped
+ARRAY JOIN openers AS opener, configs AS config_id, times_by_engine AS forked_times, arrayEnumerate(openers) AS ordinal;
+
+-- Engines as of now: derived for the UUIDs that have changed, cached for the rest.
+-- on each shard
+CREATE OR REPLACE VIEW _engines (
+    uuid String, ordinal UInt32, started_at DateTime64(9, 'UTC'), last_seen_at DateTime64(9, 'UTC'),
+    heartbeats UInt64, config_id UInt64, host LowCardinality(String), path LowCardinality(String), labels Map(String, String),
+    forked Bool, forked_times Array(Int64), capped Bool
+) AS
+SELECT * FROM _derived_engines WHERE uuid IN (SELECT uuid FROM _changed_uuids)
+UNION ALL
+SELECT * EXCEPT version FROM engine_cache FINAL WHERE uuid NOT IN (SELECT uuid FROM _changed_uuids);

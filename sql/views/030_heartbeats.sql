@@ -1,0 +1,28 @@
+-- One row per heartbeat. Filter by uuid to read one engine's without a scan.
+-- on each shard
+CREATE OR REPLACE VIEW heartbeats (
+    engine_id Nullable(String) COMMENT 'The engine that sent it. NULL only past the limit on a forked UUID''s records.',
+    uuid String COMMENT 'vLLM''s id of the process.',
+    time DateTime64(9, 'UTC') COMMENT 'When vLLM wrote it.',
+    host String COMMENT 'The machine, as given with this record; empty if unknown.',
+    labels Map(String, String) COMMENT 'Labels given with this record.',
+    path String COMMENT 'The file that held it; empty if it was posted.',
+    extra Map(String, String) COMMENT 'Its keys other than uuid and log_time.'
+) AS
+SELECT
+    concat(r.uuid, ':', toString(nullIf(greatest(alone.started_ns, forked.started_ns), 0))) AS engine_id,
+    r.uuid AS uuid,
+    r.log_time AS time,
+    substring(splitByChar('\0', r.origin)[1], 2) AS host,
+    JSONExtract(splitByChar('\0', r.origin)[3], 'Map(String, String)') AS labels,
+    splitByChar('\0', r.origin)[2] AS path,
+    JSONExtract(toString(r.extra), 'Map(String, String)') AS extra
+FROM usage_records AS r FINAL
+ANY LEFT JOIN (
+    SELECT uuid, toUnixTimestamp64Nano(started_at) AS started_ns FROM _engines WHERE NOT forked
+) AS alone ON alone.uuid = r.uuid
+ANY LEFT JOIN (
+    SELECT uuid, fromUnixTimestamp64Nano(arrayJoin(forked_times), 'UTC') AS log_time, toUnixTimestamp64Nano(started_at) AS started_ns
+    FROM _engines WHERE forked
+) AS forked ON forked.uuid = r.uuid AND forked.log_time = r.log_time
+WHERE r.config_id = 0;

@@ -1,0 +1,20 @@
+-- One row per record that could not be read. Kept for 90 days.
+-- on each shard
+CREATE OR REPLACE VIEW rejects (
+    time DateTime64(3, 'UTC') COMMENT 'When Tacho first read it.',
+    host String COMMENT 'The machine; empty if unknown.',
+    labels Map(String, String) COMMENT 'Labels given at ingestion.',
+    path String COMMENT 'The file that held it; empty if it was posted.',
+    offset UInt64 COMMENT 'Where it begins, in decompressed bytes.',
+    line_number UInt64 COMMENT 'The line on which it begins, from 1.',
+    kind String COMMENT 'The class of the reason, such as invalid_json, bad_field or too_long.',
+    reason String COMMENT 'What is wrong with it.',
+    line String COMMENT 'Its first 2 KiB, with secrets masked.'
+) AS
+SELECT
+    time,
+    substring(splitByChar('\0', origin)[1], 2) AS host,
+    JSONExtract(splitByChar('\0', origin)[3], 'Map(String, String)') AS labels,
+    splitByChar('\0', origin)[2] AS path,
+    offset, line_number, kind, reason, line
+FROM rejected_records FINAL;
