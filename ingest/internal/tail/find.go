@@ -161,9 +161,9 @@ func (f *finder) descend(folder string, segments []string) {
 func (f *finder) descendByName(folder, name string, rest []string) {
 	path := filepath.Join(folder, name)
 	switch {
-	case f.excluded(path):
 	case len(rest) > 0:
 		f.descend(path, rest)
+	case f.excluded(path):
 	case f.offer(path, path):
 		f.descend(path, everything)
 	default:
