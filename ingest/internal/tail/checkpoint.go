@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/tachograph/tacho/internal/filesystem"
 )
 
 // A save waits saveDuty times its own cost. Saving seldom only means rereading
@@ -108,26 +110,11 @@ func (t *Tailer) save() {
 	}
 	data, err := saved.encode()
 	if err == nil {
-		err = t.unlocked(func() error { return replaceFile(t.cfg.Checkpoint, data) })
+		err = t.unlocked(func() error { return filesystem.WriteAtomic(t.cfg.Checkpoint, data) })
 	}
 	if err != nil && t.saveErr == nil {
 		t.cfg.Log.Error("cannot save the checkpoint; nothing is lost, but a restart will read more again. Free space on its disk", "error", err)
 	}
 	t.saveErr, t.unsaved = err, err != nil
 	t.nextSave = t.now().Add(max(t.now().Sub(started)*saveDuty, minSaveInterval))
-}
-
-// replaceFile leaves the old content or the new after a crash. It does not sync
-// the folder, because the old checkpoint is as safe as the new.
-func replaceFile(path string, data []byte) error {
-	next, err := os.OpenFile(path+".next", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = next.Write(data)
-	if err := errors.Join(err, next.Sync(), next.Close()); err != nil {
-		os.Remove(next.Name())
-		return err
-	}
-	return os.Rename(next.Name(), path)
 }

@@ -113,14 +113,16 @@ func TestDamagedCheckpoint(t *testing.T) {
 	}
 }
 
-func TestFullDiskUnderTheCheckpointStopsNothing(t *testing.T) {
+func TestUnsavableCheckpointStopsNothing(t *testing.T) {
 	r := newRig(t, "a.log")
-	r.must(os.Symlink("/dev/full", r.cfg.Checkpoint+".next"))
+	r.must(os.Mkdir(r.cfg.Checkpoint, 0o700))
 	r.append("a.log", r.lines(3))
 	r.wantOnce()
-	if !strings.Contains(r.logged.String(), "no space left") {
+	if !strings.Contains(r.logged.String(), "cannot save the checkpoint") {
 		t.Errorf("no error in %q", &r.logged)
 	}
+	r.must(os.Remove(r.cfg.Checkpoint))
+	r.settle()
 	r.restart()
 	r.wantOnce()
 }

@@ -1,0 +1,17 @@
+-- The tables of facts, with their columns. Caches and the daemons' own reports
+-- are left out, and on a cluster a Distributed table stands for its shards.
+-- The tables that others refer to come last, so that a backup taken during
+-- ingestion holds what its rows refer to.
+SELECT
+    table,
+    arraySort((name, position) -> position, groupArray(name), groupArray(position)),
+    arraySort((type, position) -> position, groupArray(type), groupArray(position))
+FROM system.columns
+WHERE database = currentDatabase()
+    AND default_kind NOT IN ('MATERIALIZED', 'ALIAS')
+    AND table NOT IN ('schema_versions', 'engine_cache', 'usage_changes', 'followed_files')
+    AND table IN (
+        SELECT name FROM system.tables
+        WHERE database = currentDatabase() AND (engine LIKE '%MergeTree' OR engine = 'Distributed') AND NOT endsWith(name, '_local'))
+GROUP BY table
+ORDER BY table IN ('usage_configs', 'source_origins'), table
