@@ -8,7 +8,7 @@ type Unit string
 // The units.
 const (
 	Plain           Unit = ""      // shown as it is
-	Count           Unit = "count" // may be shortened: 1.2 M
+	Count           Unit = "count" // a whole number
 	Seconds         Unit = "seconds"
 	Milliseconds    Unit = "milliseconds"
 	Hours           Unit = "hours" // an amount of work, never turned into days
@@ -51,6 +51,14 @@ func UnitOf(column string) Unit {
 		}
 	}
 	return Plain
+}
+
+// GrafanaID is the name that Grafana knows the unit by.
+func (u Unit) GrafanaID() string {
+	return map[Unit]string{
+		Count: "locale", Seconds: "s", Milliseconds: "ms", Hours: "suffix: h", Bytes: "bytes", GiB: "gbytes",
+		Share: "percentunit", TokensPerSecond: "suffix: tok/s", Watts: "watt", Celsius: "celsius",
+	}[u]
 }
 
 // Tone is the colour that a state has wherever it is drawn.

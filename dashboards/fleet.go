@@ -6,11 +6,16 @@ func fleet() Dashboard {
 		Title:       "Fleet",
 		Description: "What ran on your GPUs, on which versions, and what needs a look.",
 		Variables:   Variables(),
+		Annotations: []Annotation{failedBoots(), engineLifetimes()},
 		Sections: []Section{
 			{Panels: []Panel{
 				{
 					ID: "running-now", Title: "Running now", Kind: Stat, Unit: Count, Width: 4,
 					Description: "vLLM engines with a record in the last 15 minutes, whatever the time range.",
+				},
+				{
+					ID: "gpus-now", Title: "GPUs claimed now", Kind: Stat, Unit: Count, Width: 4,
+					Description: "Tensor × pipeline parallel size, summed over running vLLM engines. Engines that share a GPU each count it.",
 				},
 				{
 					ID: "starts", Title: "Starts", Kind: Stat, Unit: Count, Width: 4,
@@ -20,6 +25,18 @@ func fleet() Dashboard {
 					ID: "gpu-hours", Title: "GPU hours", Kind: Stat, Unit: Hours, Width: 4,
 					Description: "An estimate: tensor × pipeline parallel size × the time from first to last record, clipped to the range. " +
 						"Engines that share a GPU each count it; one that ended before its first heartbeat counts nothing.",
+				},
+				{
+					ID: "sglang", Title: "SGLang boots", Kind: Stat, Unit: Count, Width: 4,
+					Description: "SGLang writes no usage records, so the engine figures here leave these servers out. The Boots dashboard has them.",
+				},
+				{
+					ID: "active-findings", Title: "Needs a look", Kind: Stat, Unit: Count, Width: 4, Alarming: true,
+					Description: "Active findings that are warnings or critical, whatever the time range.",
+				},
+				{
+					ID: "findings", Title: "Findings", Kind: Table, Width: 24, Empty: "Nothing needs a look.",
+					Description: "Active findings, the most serious first, then those of the time range that are over. At most 100.",
 				},
 			}},
 			{Title: "Over time", Panels: []Panel{
@@ -32,8 +49,12 @@ func fleet() Dashboard {
 					Description: "The same engines by version. A roll-out shows as one colour giving way to another.",
 				},
 				{
-					ID: "starts-over-time", Title: "Starts", Kind: TimeBars, Unit: Count, Width: 12, Stacked: true,
+					ID: "starts-over-time", Title: "Starts by architecture", Kind: TimeBars, Unit: Count, Width: 12, Stacked: true,
 					Description: "Engine starts by architecture. A spike with no rise in running engines means short jobs or restarts.",
+				},
+				{
+					ID: "gpu-hours-over-time", Title: "GPU hours by architecture", Kind: TimeBars, Unit: Hours, Width: 12, Stacked: true,
+					Description: "The GPU hours above, spread over the time in which they were spent.",
 				},
 			}},
 			{Title: "Mix", Panels: []Panel{

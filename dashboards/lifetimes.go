@@ -6,6 +6,7 @@ func lifetimes() Dashboard {
 		Title:       "Lifetimes",
 		Description: "How long vLLM engines live. They send a heartbeat every 10 minutes, so each lifetime is known to within that.",
 		Variables:   Variables(),
+		Annotations: []Annotation{failedBoots()},
 		Sections: []Section{
 			{Panels: []Panel{
 				{

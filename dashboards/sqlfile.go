@@ -38,11 +38,11 @@ func mustRead(file, id string) string {
 }
 
 func mustRewrite(sql string) string {
-	sql, err := macro.Rewrite(sql, map[string]macro.Func{
-		"where":        where,
-		"running":      fragment("running"),
-		"hoursInRange": fragment("hoursInRange"),
-	})
+	macros := map[string]macro.Func{"where": where}
+	for _, id := range []string{"running", "hoursInRange", "bootsInView", "runsInView", "statsByWorkload"} {
+		macros[id] = fragment(id)
+	}
+	sql, err := macro.Rewrite(sql, macros)
 	if err != nil {
 		panic("dashboards: " + err.Error())
 	}

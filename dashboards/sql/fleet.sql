@@ -6,6 +6,12 @@ FROM engines
 WHERE running
   AND $__where(model_architecture, vllm_version);
 
+-- query: gpus-now
+SELECT if(count() = 0, 0, sum(gpus)) AS claimed
+FROM engines
+WHERE running
+  AND $__where(model_architecture, vllm_version);
+
 -- query: starts
 SELECT count() AS starts
 FROM engines
@@ -17,6 +23,25 @@ SELECT sum(gpus * $__hoursInRange) AS gpu_hours
 FROM engines
 WHERE $__overlaps(started_at, last_seen_at)
   AND $__where(model_architecture, vllm_version);
+
+-- query: sglang
+SELECT count() AS boots
+FROM _boots
+WHERE engine = 'sglang' AND $__bootsInView;
+
+-- query: active-findings
+SELECT count() AS findings
+FROM findings
+WHERE active AND severity != 'info'
+  AND $__where(model_architecture, vllm_version);
+
+-- query: findings
+SELECT severity, if(active, 'active', 'over') AS standing, subject, summary, remedy, host, last_seen_at
+FROM findings
+WHERE (active OR $__overlaps(first_seen_at, last_seen_at))
+  AND $__where(model_architecture, vllm_version)
+ORDER BY active DESC, severity_rank DESC, last_seen_at DESC
+LIMIT 100;
 
 -- query: running-by-architecture
 $__running(model_architecture, architecture);
@@ -38,6 +63,34 @@ ARRAY JOIN buckets.1 AS time, buckets.2 AS amount
 GROUP BY time, architecture
 ORDER BY time, architecture;
 
+-- query: gpu-hours-over-time
+-- An engine adds its GPUs at its start and takes them away at its end. A bucket holds the GPUs in use at its own end for
+-- its whole width, less each change times how far into the bucket it came. Times are in milliseconds.
+WITH $__interval_s * 1000 AS width
+SELECT toDateTime(bucket * $__interval_s) AS time, series AS architecture,
+  (sum(change) OVER (PARTITION BY series ORDER BY bucket) * width - lateness) / 3600000 AS gpu_hours
+FROM (
+  SELECT if(place <= 8, name, 'other') AS series, bucket, sum(delta) AS change, sum(late) AS lateness
+  FROM (
+    SELECT ifNull(model_architecture, 'unknown') AS name, row_number() OVER (ORDER BY sum(used * (down - up)) DESC, name) AS place,
+      sumMap([intDiv(up, width), intDiv(down, width)], [used, -used], [used * (up % width), -used * (down % width)]) AS deltas
+    FROM (
+      SELECT model_architecture, ifNull(gpus, 0) AS used,
+        greatest(toUnixTimestamp64Milli(started_at), toUnixTimestamp64Milli($__fromTime_ms)) AS up,
+        least(toUnixTimestamp64Milli(last_seen_at), toUnixTimestamp64Milli($__toTime_ms)) AS down
+      FROM engines
+      WHERE up < down AND used > 0
+        AND $__where(model_architecture, vllm_version)
+    )
+    GROUP BY name
+  )
+  ARRAY JOIN deltas.1 AS bucket, deltas.2 AS delta, deltas.3 AS late
+  GROUP BY series, bucket
+  ORDER BY series, bucket WITH FILL
+)
+QUALIFY gpu_hours > 0
+ORDER BY time, series;
+
 -- query: architectures
 SELECT ifNull(model_architecture, 'unknown') AS architecture, count() AS engines, sum($__hoursInRange) AS engine_hours,
   engine_hours / nullIf(sum(engine_hours) OVER (), 0) AS hours_share
@@ -50,7 +103,7 @@ LIMIT 100;
 
 -- query: versions
 SELECT ifNull(vllm_version, 'unknown') AS version, count() AS engines, sum($__hoursInRange) AS engine_hours,
-  engine_hours / nullIf(sum(engine_hours) OVER (), 0) AS hours_share, max(last_seen_at) AS last_seen
+  engine_hours / nullIf(sum(engine_hours) OVER (), 0) AS hours_share, max(last_seen_at) AS latest_at
 FROM engines
 WHERE $__overlaps(started_at, last_seen_at)
   AND $__where(model_architecture, vllm_version)

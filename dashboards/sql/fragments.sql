@@ -36,3 +36,39 @@ ORDER BY time, series;
 -- query: hoursInRange
 -- The part of an engine's known lifetime that lies in the time range.
 (dateDiff('millisecond', greatest(started_at, $__fromTime_ms), least(last_seen_at, $__toTime_ms)) / 3600000)
+
+-- query: bootsInView
+-- For _boots, which is the boots view without its costly tie to engines.
+$__overlaps(first_seen_at, last_seen_at)
+  AND $__where(architecture, version)
+
+-- query: runsInView
+run IN (
+  SELECT run FROM runs
+  WHERE $__overlaps(started_at, last_seen_at)
+  AND $__where(NULL, NULL)
+)
+
+-- query: statsByWorkload
+-- Stats lines as time, workload and value, for the ten workloads that lead. $1 gives one engine's value in a bucket,
+-- and the aggregate function $2 combines the engines.
+SELECT time, workload, value
+FROM (
+  SELECT ifNull(name, 'unknown') AS workload, groupArray((bucket, total)) AS points
+  FROM (
+    SELECT name, bucket, $2(reading) AS total
+    FROM (
+      SELECT boot_id, $__timeInterval(assumeNotNull(time)) AS bucket, $1 AS reading
+      FROM engine_stats
+      WHERE $__timeFilter_ms(time)
+      GROUP BY boot_id, engine_index, bucket
+    ) AS stats
+    INNER JOIN (SELECT boot_id, workload AS name FROM _boots WHERE $__bootsInView) AS boots USING boot_id
+    GROUP BY name, bucket
+  )
+  GROUP BY workload
+  ORDER BY sum(total) DESC, workload
+  LIMIT 10
+)
+ARRAY JOIN points.1 AS time, points.2 AS value
+ORDER BY time, workload

@@ -25,7 +25,8 @@ WHERE $__overlaps(started_at, last_seen_at)
   AND $__where(model_architecture, vllm_version);
 
 -- query: timeline
-SELECT concatWithSeparator(' · ', if(host = '', 'unknown host', host), ifNull(model_architecture, 'unknown'), left(toString(engine_id), 6)) AS lane,
+SELECT concatWithSeparator(' · ', if(host = '', 'unknown host', host), ifNull(model_architecture, 'unknown'),
+    toString(row_number() OVER (PARTITION BY host, model_architecture ORDER BY started_at, engine_id))) AS lane,
   started_at AS start, last_seen_at AS end, if(running, 'running', 'ended') AS state, engine_id
 FROM (
   SELECT engine_id, host, model_architecture, started_at, last_seen_at, running

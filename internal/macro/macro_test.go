@@ -1,6 +1,7 @@
 package macro
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -74,6 +75,19 @@ func TestMistakesAreNamed(t *testing.T) {
 		if _, err := Expand(sql, testScope); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Expand(%.40q): %v; want %q", sql, err, want)
 		}
+	}
+}
+
+func TestValues(t *testing.T) {
+	for text, want := range map[string][]string{
+		"host=$host": {"host=o'hara", `host=b\`}, "${n}é$absent": {"10é$absent"}, "a=$every": nil, "$blank": nil,
+	} {
+		if got, err := Values(text, testScope.Variables); err != nil || !slices.Equal(got, want) {
+			t.Errorf("Values(%q) = %q, %v; want %q", text, got, err, want)
+		}
+	}
+	if _, err := Values(strings.Repeat("$host", 30), testScope.Variables); err == nil {
+		t.Error("a billion values were not refused")
 	}
 }
 

@@ -10,7 +10,10 @@ import (
 // All, as a variable's first value, says that "All" is chosen. The values that it stands for may follow.
 const All = "$__all"
 
-const conditionalAll = "conditionalAll"
+const (
+	conditionalAll = "conditionalAll"
+	maxValues      = 1000
+)
 
 var (
 	referencePattern = regexp.MustCompile(`^\$(?:(\w+)|\{(\w+)(?::(\w+))?\})`)
@@ -42,6 +45,10 @@ func (e *expander) reference(sql string) (reference, bool) {
 	}
 	ref.values = values
 	return ref, known
+}
+
+func (r reference) unrestricted() bool {
+	return r.all || len(r.values) == 0 || slices.Equal(r.values, []string{""})
 }
 
 // list gives the values as literals: 'a', 'b'. The formats raw and csv leave out the quotes, where that is safe.
@@ -92,9 +99,36 @@ func (e *expander) conditionalAll(args []string, depth int) (string, error) {
 	if len(args) != 2 || referencePattern.FindString(args[1]) != args[1] || args[1] == "" {
 		return "", fmt.Errorf("%s%s: takes (condition, $variable)", prefix, conditionalAll)
 	}
-	if ref, _ := e.reference(args[1]); ref.all || len(ref.values) == 0 || slices.Equal(ref.values, []string{""}) {
+	if ref, _ := e.reference(args[1]); ref.unrestricted() {
 		return "1=1", nil
 	}
 	condition, err := e.expand(args[0], depth+1)
 	return "(" + condition + ")", err
+}
+
+// Values puts variables into plain text, such as a report's filter host=$host. It gives one text for each value of a
+// variable, and none when a variable is "All" or empty.
+func Values(text string, variables map[string][]string) ([]string, error) {
+	e := expander{variables: variables}
+	texts := []string{""}
+	for text != "" {
+		values, n := []string{text[:1]}, 1
+		if ref, ok := e.reference(text); ok {
+			if ref.unrestricted() {
+				return nil, nil
+			}
+			values, n = ref.values, ref.length
+		}
+		if len(texts)*len(values) > maxValues {
+			return nil, fmt.Errorf("the variables give more than %d values; choose fewer, or All", maxValues)
+		}
+		longer := make([]string, 0, len(texts)*len(values))
+		for _, head := range texts {
+			for _, value := range values {
+				longer = append(longer, head+value)
+			}
+		}
+		texts, text = longer, text[n:]
+	}
+	return texts, nil
 }

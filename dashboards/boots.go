@@ -1,0 +1,73 @@
+package dashboards
+
+func boots() Dashboard {
+	return Dashboard{
+		Name:        "boots",
+		Title:       "Boots",
+		Description: "Every attempt to start a vLLM or SGLang server, from its log: whether it came up, how fast, and why not.",
+		Variables:   Variables(),
+		Annotations: []Annotation{failedBoots()},
+		Sections: []Section{
+			{Panels: []Panel{
+				{
+					ID: "boots", Title: "Boots", Kind: Stat, Unit: Count, Width: 6,
+					Description: "Boot attempts whose log overlaps the time range.",
+				},
+				{
+					ID: "came-up", Title: "Came up", Kind: Stat, Unit: Share, Width: 6,
+					Description: "The share of those attempts whose log shows a server ready. A log that ends in mid-boot counts as not.",
+				},
+				{
+					ID: "bad", Title: "Failed or crashed", Kind: Stat, Unit: Count, Width: 6, Alarming: true,
+					Description: "Failed: an error before the server came up. Crashed: it came up, then died.",
+				},
+				{
+					ID: "cold-start", Title: "Median cold start", Kind: Stat, Unit: Seconds, Width: 6,
+					Description: "From the first line to ready, among boots whose log has both.",
+				},
+				{
+					ID: "outcomes", Title: "Outcomes", Kind: TimeBars, Unit: Count, Width: 16, Stacked: true,
+					Description: "Attempts by when they began and how they ended. Ready: no end in the log. Unknown: the log ends in mid-boot.",
+				},
+				{
+					ID: "causes", Title: "Causes", Kind: Bars, Unit: Count, Width: 8, Stacked: true, Empty: "No boot failed or crashed.",
+					Description: "The first specific cause in the log of each boot that failed or crashed.",
+				},
+				{
+					ID: "failures", Title: "Latest failures", Kind: Table, Width: 24, Empty: "No boot failed or crashed.",
+					Description: "The 100 latest, each with the log line that decided its cause.",
+				},
+			}},
+			{Title: "Starting", Panels: []Panel{
+				{
+					ID: "phases", Title: "Cold start by phase", Kind: Bars, Unit: Seconds, Width: 12, Stacked: true,
+					Description: "The mean cold start of the 12 slowest workloads. Time that the log does not explain is \"other\".",
+				},
+				{
+					ID: "kv-capacity", Title: "KV capacity by version", Kind: Table, Width: 12,
+					Description: "The tokens that fitted in the KV cache at each workload's latest boot on each version. Settings and GPUs change it too.",
+				},
+			}},
+			{Title: "Serving", Panels: []Panel{
+				{
+					ID: "throughput", Title: "Generation throughput", Kind: TimeSeries, Unit: TokensPerSecond, Width: 8,
+					Description: "Each engine's mean over its stats lines, summed by workload; the 10 busiest. An idle engine prints no lines, so this is its rate while busy.",
+				},
+				{
+					ID: "kv-usage", Title: "KV cache use", Kind: TimeSeries, Unit: Share, Width: 8,
+					Description: "The highest use in any engine of the workload; the 10 fullest.",
+				},
+				{
+					ID: "waiting", Title: "Requests waiting", Kind: TimeSeries, Unit: Count, Width: 8,
+					Description: "The longest queue in any engine of the workload; the 10 with the most waiting.",
+				},
+			}},
+			{Title: "Logs", Panels: []Panel{
+				{
+					ID: "logs", Title: "Warnings and errors", Kind: Logs, Width: 24, Empty: "No warnings or errors.",
+					Description: "The 300 latest lines of level WARNING and above. The logs view holds every line.",
+				},
+			}},
+		},
+	}.withQueries()
+}

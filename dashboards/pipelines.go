@@ -1,0 +1,68 @@
+package dashboards
+
+func pipelines() Dashboard {
+	return Dashboard{
+		Name:        "pipelines",
+		Title:       "Pipelines",
+		Description: "Deployments, acceptance runs and benchmarks. Those whose files give no time show in every time range.",
+		Variables:   []Variable{hostVariable(), labelVariable()},
+		Sections: []Section{
+			{Panels: []Panel{
+				{
+					ID: "runs", Title: "Runs", Kind: Stat, Unit: Count, Width: 6,
+					Description: "Pipeline runs that overlap the time range.",
+				},
+				{
+					ID: "failed-stages", Title: "Failed stages", Kind: Stat, Unit: Count, Width: 6, Alarming: true,
+					Description: "Stages of those runs that failed, or never completed before a later one began.",
+				},
+				{
+					ID: "failed-gates", Title: "Failed gates", Kind: Stat, Unit: Count, Width: 6, Alarming: true,
+					Description: "Checks of those runs that did not pass.",
+				},
+				{
+					ID: "probe-median", Title: "Median probe latency", Kind: Stat, Unit: Seconds, Width: 6,
+					Description: "Over every probe that those runs sent to a new deployment.",
+				},
+				{
+					ID: "latest", Title: "Latest runs", Kind: Table, Width: 24,
+					Description: "The 100 latest. The status is the log's own word, where it has one.",
+				},
+			}},
+			{Title: "Where the time goes", Panels: []Panel{
+				{
+					ID: "stages", Title: "Stages", Kind: Bars, Unit: Seconds, Width: 12,
+					Description: "How long each stage takes when it succeeds; the 10 slowest.",
+				},
+				{
+					ID: "probes", Title: "Probe latency", Kind: Bars, Unit: Seconds, Width: 12,
+					Description: "The probes of the 10 latest runs that sent any, newest first. A run sends few, so its 95th percentile is rough.",
+				},
+			}},
+			{Title: "Gates", Panels: []Panel{
+				{
+					ID: "verdicts", Title: "Verdicts", Kind: Bars, Unit: Count, Width: 8, Stacked: true,
+					Description: "How often each gate passed and failed; the 12 that failed most.",
+				},
+				{
+					ID: "gates", Title: "Gates", Kind: Table, Width: 16,
+					Description: "Failed gates first, then the latest; at most 200.",
+				},
+			}},
+			{Title: "Benchmarks", Panels: []Panel{
+				{
+					ID: "arms", Title: "Arms of the latest comparison", Kind: Bars, Unit: TokensPerSecond, Width: 12, Empty: "No planned cell has a result in two arms yet.",
+					Description: "Output throughput of each arm beside the baseline, by context and concurrency, averaged over the seeds that both have; the 10 heaviest loads.",
+				},
+				{
+					ID: "plans", Title: "Plans", Kind: Table, Width: 12,
+					Description: "For each arm of each plan: its cells, those with a result, and those that meet the plan's own thresholds.",
+				},
+				{
+					ID: "benchmarks", Title: "Latest results", Kind: Table, Width: 24,
+					Description: "The 100 latest benchmark results, planned or not. TTFT is time to first token, TPOT time per output token.",
+				},
+			}},
+		},
+	}.withQueries()
+}

@@ -1,0 +1,93 @@
+-- The queries of gpus.go.
+
+-- query: reserved-now
+SELECT if(count() = 0, 0, sum(reserved_bytes)) AS total_bytes
+FROM engines
+WHERE running
+  AND $__where(model_architecture, vllm_version);
+
+-- query: used-now
+SELECT sum(memory_used_bytes) AS total_bytes
+FROM gpu_usage
+WHERE $__where(NULL, NULL);
+
+-- query: utilization-now
+SELECT avg(utilization) AS share
+FROM gpu_usage
+WHERE $__where(NULL, NULL);
+
+-- query: sampled
+SELECT count() AS gpus
+FROM gpu_usage
+WHERE $__where(NULL, NULL);
+
+-- query: settings
+SELECT ifNull(toString(value), 'unknown') AS setting, engines
+FROM (
+  SELECT round(gpu_memory_utilization, 3) AS value, count() AS engines
+  FROM engines
+  WHERE $__overlaps(started_at, last_seen_at)
+    AND $__where(model_architecture, vllm_version)
+  GROUP BY value
+  ORDER BY engines DESC, value
+  LIMIT 12
+)
+ORDER BY value DESC;
+
+-- query: settings-by-architecture
+SELECT ifNull(model_architecture, 'unknown') AS architecture, gpu_type, round(gpu_memory_utilization, 3) AS setting, count() AS engines,
+  avg(reserved_bytes) AS reserved_each_bytes, sum(gpus * $__hoursInRange) AS gpu_hours
+FROM engines
+WHERE $__overlaps(started_at, last_seen_at)
+  AND $__where(model_architecture, vllm_version)
+GROUP BY architecture, gpu_type, setting
+ORDER BY gpu_hours DESC, engines DESC, architecture
+LIMIT 200;
+
+-- query: reserved-by-architecture
+SELECT ifNull(model_architecture, 'unknown') AS architecture, sum(reserved_bytes) AS reserved, sum(memory_used_bytes) AS used
+FROM engine_gpus
+WHERE running AND reserved_bytes IS NOT NULL AND memory_used_bytes IS NOT NULL
+  AND $__where(model_architecture, vllm_version)
+GROUP BY architecture
+ORDER BY reserved DESC
+LIMIT 10;
+
+-- query: engines
+SELECT host, gpu_index AS gpu, model_architecture AS architecture, vllm_version AS version, reserved_bytes, memory_used_bytes AS used_bytes,
+  peak_memory_bytes AS peak_bytes, engine_id
+FROM engine_gpus
+WHERE running
+  AND $__where(model_architecture, vllm_version)
+ORDER BY abs(reserved_bytes - memory_used_bytes) DESC, host, gpu
+LIMIT 200;
+
+-- query: devices
+SELECT host, gpu_index AS gpu, gpu_name, engines, reserved_bytes, memory_used_bytes AS used_bytes, memory_total_bytes AS total_bytes,
+  utilization, power_w, temperature_c
+FROM gpu_usage
+WHERE $__where(NULL, NULL)
+ORDER BY host, gpu
+LIMIT 500;
+
+-- query: utilization
+SELECT bucket AS time, gpu, share
+FROM (
+  SELECT $__timeInterval(time) AS bucket, ifNull(gpu_name, 'unknown') AS gpu, avg(utilization) AS share
+  FROM gpu_samples
+  WHERE $__timeFilter_ms(time)
+    AND $__where(NULL, NULL)
+  GROUP BY bucket, gpu
+)
+ORDER BY time, gpu;
+
+-- query: memory
+SELECT bucket AS time, gpu, share
+FROM (
+  SELECT $__timeInterval(time) AS bucket, ifNull(gpu_name, 'unknown') AS gpu, avg(memory_used_bytes / nullIf(memory_total_bytes, 0)) AS share
+  FROM gpu_samples
+  WHERE $__timeFilter_ms(time)
+    AND $__where(NULL, NULL)
+  GROUP BY bucket, gpu
+)
+ORDER BY time, gpu;
