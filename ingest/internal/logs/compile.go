@@ -1,0 +1,151 @@
+package logs
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// The names that the boots view reads.
+var (
+	textNames = []string{
+		"version", "model", "architecture", "mode", "compile_cache", "gpu_memory_utilization", "kv_cache_memory_bytes",
+		"tensor_parallel_size", "pipeline_parallel_size", "data_parallel_size", "dp_attention", "max_model_len", "block_size",
+	}
+	numberNames = []string{
+		"download_s", "weights_s", "model_load_s", "compile_s", "graphs_s", "init_s", "weights_gib",
+		"kv_cache_gib", "kv_cache_tokens", "kv_cache_blocks", "kv_pool_tokens", "max_concurrency",
+	}
+	eventNames = []string{"initialized", "ready", "serving", "stop", "exit"}
+)
+
+// A rule is a compiled ruleSpec. Its maps become sorted lists, so that facts keep their order.
+type rule struct {
+	ruleSpec
+	format       *format
+	file, origin string
+	recognises   bool
+	pattern      *regexp.Regexp
+	literal      []byte // set if the pattern is plain text
+
+	texts, numbers, kept, attributes []field
+	stats                            []reading
+}
+
+type field struct{ name, template string }
+
+type reading struct {
+	index int
+	label []byte
+}
+
+// compilePattern also gives the literals for the prefilter.
+func (r *rule) compilePattern() ([]string, error) {
+	if r.Match == "" {
+		return nil, errors.New("`match` is missing: a rule needs a regular expression")
+	}
+	parsed, err := syntax.Parse(r.Match, syntax.Perl)
+	if err == nil {
+		r.pattern, err = regexp.Compile(r.Match)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if parsed.Op == syntax.OpLiteral && parsed.Flags&syntax.FoldCase == 0 {
+		r.literal = []byte(string(parsed.Rune))
+	}
+	return requiredLiterals(parsed), nil
+}
+
+func (r *rule) compileFacts() error {
+	forEngine, forPipeline := !reflect.ValueOf(r.engineSpec).IsZero(), !reflect.ValueOf(r.pipelineSpec).IsZero()
+	switch {
+	case r.format.engine && forPipeline:
+		return errors.New("an engine's rule cannot give a run, stage, gate, measurement or attributes")
+	case !r.format.engine && forEngine:
+		return errors.New("a pipeline's rule can give only a run, stage, gate, measurement or attributes")
+	case !forEngine && !forPipeline && r.Begin == notBegin:
+		return errors.New("the rule gives nothing: add what its line means, such as `stage` or `measurement`")
+	case r.Measurement != nil && (r.Measurement.Name == "" || r.Measurement.Value == ""):
+		return errors.New("a measurement needs a `name` and a `value`")
+	case r.Stage != nil && *r.Stage == stageSpec{}:
+		return errors.New("a stage needs a `name`, a `status` or `seconds`")
+	case r.Gate != nil && r.Gate.Name == "" && r.Gate.Verdict == "":
+		return errors.New("a gate needs a `name` or a `verdict`")
+	case r.Event != "" && !slices.Contains(eventNames, r.Event):
+		return unknownName("event", r.Event, eventNames)
+	}
+	r.texts, r.numbers, r.kept, r.attributes = sorted(r.Texts), sorted(r.Numbers), sorted(r.Settings), sorted(r.Attributes)
+	for index, name := range StatNames {
+		for _, label := range r.Stats[name] {
+			r.stats = append(r.stats, reading{index, []byte(label)})
+		}
+	}
+	return errors.Join(
+		checkNames("texts", slices.Sorted(maps.Keys(r.Texts)), textNames),
+		checkNames("settings", slices.Sorted(maps.Values(r.Settings)), textNames),
+		checkNames("numbers", slices.Sorted(maps.Keys(r.Numbers)), numberNames),
+		checkNames("stats", slices.Sorted(maps.Keys(r.Stats)), StatNames[:]),
+		r.checkTemplates(),
+	)
+}
+
+func sorted(pairs map[string]string) []field {
+	var fields []field
+	for _, name := range slices.Sorted(maps.Keys(pairs)) {
+		fields = append(fields, field{name, pairs[name]})
+	}
+	return fields
+}
+
+func checkNames(key string, names, known []string) error {
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return unknownName(key, name, known)
+		}
+	}
+	return nil
+}
+
+func unknownName(key, name string, known []string) error {
+	return fmt.Errorf("%s: unknown name %q, expected one of %s", key, name, strings.Join(known, ", "))
+}
+
+var groupReference = regexp.MustCompile(`\$\$|\$\{?(\w+)`)
+
+// checkTemplates refuses a reference to a group that the pattern lacks, which would silently be empty.
+func (r *rule) checkTemplates() error {
+	templates := []string{r.Of}
+	for _, f := range slices.Concat(r.texts, r.numbers, r.attributes) {
+		templates = append(templates, f.name, f.template)
+	}
+	if s := r.Run; s != nil {
+		templates = append(templates, s.Name, s.Status, s.Seconds)
+		if s.FailedGates != nil {
+			templates = append(templates, *s.FailedGates)
+		}
+	}
+	if s := r.Stage; s != nil {
+		templates = append(templates, s.Name, s.Status, s.Seconds)
+	}
+	if s := r.Gate; s != nil {
+		templates = append(templates, s.Name, s.Title, s.Verdict)
+	}
+	if s := r.Measurement; s != nil {
+		templates = append(templates, s.Name, s.Value, s.Unit, s.Threshold)
+	}
+	for _, reference := range groupReference.FindAllStringSubmatch(strings.Join(templates, " "), -1) {
+		name := reference[1]
+		number, err := strconv.Atoi(name)
+		if name != "" && (err != nil || number > r.pattern.NumSubexp()) && r.pattern.SubexpIndex(name) < 0 {
+			return fmt.Errorf("$%s is no group of the pattern, which has %d (write ${1} before a letter)", name, r.pattern.NumSubexp())
+		}
+	}
+	return nil
+}

@@ -1,0 +1,186 @@
+# vLLM 0.6 and later, as a server or as an offline LLM().
+engine: vllm
+rules:
+  # A boot has up to three first lines, in this order. An offline run has only the last one or two.
+  - match: 'vLLM (?:API )?server version (\S+)'
+    begin: 1
+    texts: {version: $1, mode: server}
+    phase: config
+  - match: '  version (\d+\.\d\S*)$'
+    begin: 1
+    texts: {version: $1, mode: server}
+    phase: config
+  - match: '█  model +(\S+)'
+    texts: {model: $1}
+  - match: '^args: Namespace\('
+    settings: &arguments
+      model: model
+      model_tag: model
+      gpu_memory_utilization: gpu_memory_utilization
+      kv_cache_memory_bytes: kv_cache_memory_bytes
+      tensor_parallel_size: tensor_parallel_size
+      pipeline_parallel_size: pipeline_parallel_size
+      data_parallel_size: data_parallel_size
+      max_model_len: max_model_len
+      max_seq_len: max_model_len
+      block_size: block_size
+  - match: 'non-default args: \{'
+    begin: 2
+    settings: *arguments
+    phase: config
+  # A crash dump repeats this line without the word "Initializing".
+  - match: 'Initializing an? (?:V\d )?LLM engine \(v([^)]+)\)(?: with config: ?)?'
+    begin: 3
+    texts: {version: $1}
+    settings: *arguments
+    phase: engine
+  - match: 'Resolved architecture: (\w+)'
+    texts: {architecture: $1}
+
+  # The arguments leave out a default, so the utilization is also read where it is mentioned.
+  - match: 'Memory profiling results: .* gpu_memory_utilization=([\d.]*\d)'
+    texts: {gpu_memory_utilization: $1}
+  - match: ' x gpu_memory_utilization \(([\d.]+)\)'
+    texts: {gpu_memory_utilization: $1}
+  - match: 'The current --gpu-memory-utilization=([\d.]*\d)'
+    texts: {gpu_memory_utilization: $1}
+  - match: 'GPU memory utilization (?:is )?\(([\d.]+),'
+    texts: {gpu_memory_utilization: $1}
+
+  - match: 'Starting to load model ([^ ]+?)(?:\.\.\.|$)'
+    begin: implied
+    texts: {model: $1}
+    phase: weights
+  - match: 'Time spent downloading weights for .*?: ([\d.,]+) seconds'
+    numbers: {download_s: $1}
+  - match: 'Loading weights took ([\d.,]+) s'
+    numbers: {weights_s: $1}
+    phase: weights
+  - match: 'Loading model weights took ([\d.,]+) ?Gi?B'
+    numbers: {weights_gib: $1}
+    phase: weights
+  - match: 'Model loading took ([\d.,]+) ?Gi?B (?:memory )?and ([\d.,]+) s'
+    begin: implied
+    numbers: {weights_gib: $1, model_load_s: $2}
+    phase: weights
+
+  - match: 'Dynamo bytecode transform time'
+    phase: compile
+  - match: 'torch\.compile (?:and initial profiling/warmup run together )?(?:takes|took) ([\d.,]+) ?s in total'
+    numbers: {compile_s: $1}
+    phase: compile
+  - match: 'Directly load (?:the compiled graph|AOT compilation)'
+    texts: {compile_cache: hit}
+    phase: compile
+
+  - match: 'Available KV cache memory: (-?[\d.,]+) GiB'
+    numbers: {kv_cache_gib: $1}
+    phase: kv_cache
+  - match: ' kv_cache_size=(-?[\d.]+)GiB'
+    numbers: {kv_cache_gib: $1}
+    phase: kv_cache
+  - match: 'memory reserved for KV Cache is (-?[\d.]+) ?GiB'
+    numbers: {kv_cache_gib: $1}
+    phase: kv_cache
+  - match: 'reserved ([\d.,]+) ?GiB memory for KV Cache as specified by kv_cache_memory_bytes'
+    numbers: {kv_cache_gib: $1}
+    texts: {kv_cache_memory_bytes: set}
+    phase: kv_cache
+  - match: 'GPU KV cache size: ([\d,]+) tokens'
+    begin: implied
+    numbers: {kv_cache_tokens: $1}
+    phase: kv_cache
+  - match: '# (?i:GPU|CUDA|ROCM|XPU) blocks: ([\d,]*\d)'
+    numbers: {kv_cache_blocks: $1}
+    phase: kv_cache
+  - match: 'Maximum concurrency for [\d,]+ tokens per request: ([\d.,]+)x'
+    numbers: {max_concurrency: $1}
+
+  - match: 'Capturing CUDA graph|Capturing cudagraphs|Capturing the model for CUDA graphs'
+    phase: graphs
+  - match: 'Graph capturing finished in ([\d.,]+) sec'
+    numbers: {graphs_s: $1}
+    phase: graphs
+  - match: 'init engine \(profile, create kv cache, warmup model\) took ([\d.,]+) ?s'
+    numbers: {init_s: $1}
+    event: initialized
+    phase: frontend
+
+  - match: 'Starting vLLM (?:API )?server|Waiting for application startup'
+    texts: {mode: server}
+    phase: frontend
+  - match: 'Application startup complete'
+    event: ready
+  - match: 'Processed prompts: '
+    event: serving
+
+  - match: 'Avg prompt throughput:'
+    begin: implied
+    event: serving
+    stats:
+      engine_index: 'Engine '
+      prompt_tokens_per_s: 'Avg prompt throughput:'
+      generation_tokens_per_s: 'Avg generation throughput:'
+      running: 'Running:'
+      waiting: ['Waiting:', 'Pending:']
+      kv_usage_share: 'KV cache usage:'
+      prefix_hit_share: 'Prefix cache hit rate:'
+  - match: 'Prefix cache hit rate: GPU:'
+    adds: true
+    stats: {prefix_hit_share: 'GPU:'}
+  - match: 'SpecDecoding metrics:'
+    adds: true
+    stats: {draft_acceptance_length: 'Mean acceptance length:', draft_acceptance_share: 'Draft acceptance rate:'}
+  - match: 'Speculative metrics:'
+    adds: true
+    stats: {draft_acceptance_share: 'Draft acceptance rate:'}
+
+  - match: 'Shutting down FastAPI HTTP server|API server: shutdown triggered|trigger received signal=SIG(?:TERM|INT)'
+    event: stop
+  - match: '^KeyboardInterrupt$'
+    event: stop
+  # A crash can end like this too, so it counts only if nothing else explains the end.
+  - match: 'Application shutdown complete'
+    event: exit
+  # A failure before the server is ready, and a request to stop after.
+  - match: 'KeyboardInterrupt: terminated'
+    fail: killed
+    event: stop
+
+  - match: 'on startup is less than desired GPU memory utilization'
+    begin: implied
+    fail: gpu_occupied
+  - match: 'No available memory for the cache blocks'
+    begin: implied
+    fail: no_kv_memory
+  - match: 'KV cache is needed, which is larger than the available KV cache memory'
+    begin: implied
+    fail: context_too_long
+  - match: 'is larger than the maximum number of tokens that can be stored in KV cache'
+    begin: implied
+    fail: context_too_long
+  - match: 'OutOfMemoryError: (?:CUDA|HIP) out of memory|CUDA out of memory occurred when warming up|Error: CUDA (?:error: )?out of memory'
+    fail: cuda_oom
+  - match: '(?:Error: |terminated with exception: )NCCL error|Watchdog caught collective operation timeout'
+    fail: nccl
+  # Newer versions fail with this before they print their banner.
+  - match: 'Failed to infer device type'
+    begin: fallback
+    fail: no_device
+  - match: 'No CUDA GPUs are available|Found no NVIDIA driver on your system'
+    fail: no_device
+  - match: ': line \d+: +\d+ Killed '
+    fail: killed
+  - match: 'Worker proc \S+ died unexpectedly|Worker \S+ pid \d+ died, exit code: -?[1-9]'
+    fail: worker_died
+
+  # These say that the engine is gone but not why, and can come before the line that does.
+  - match: 'EngineCore failed to start|EngineCore encountered a fatal error|Engine core initialization failed|EngineDeadError'
+    begin: implied
+    fail: other
+  - match: 'WorkerProc (?:failed to start|initialization failed)|Engine process failed to start|EngineCore hit an exception'
+    fail: other
+  - match: 'Engine core proc \S+ died unexpectedly|is already dead, terminating server process|Engine background task failed'
+    fail: other
+  - match: '^[\w.]*(?:Error: |Exception: |Error\(.)|^AssertionError$'
+    exception: true

@@ -1,0 +1,110 @@
+package logs
+
+import (
+	"bytes"
+	"math"
+	"slices"
+)
+
+// Text that ends up in facts and in the saved state is clipped.
+const (
+	longestName     = 256
+	longestText     = 4096
+	longestEvidence = 2000
+)
+
+// outcome sums up what the rules made of a record.
+type outcome struct {
+	matched bool
+	failure bool
+}
+
+// A matcher holds the match of the rule being applied.
+type matcher struct {
+	rule     *rule
+	text     []byte
+	groups   []int
+	whole    [2]int
+	found    []int
+	name     []byte
+	settings settingsWriter
+	ordinal  uint16
+}
+
+func (m *matcher) candidates(rules *Rules, message []byte) []int {
+	m.found = rules.prefilter.appendRules(m.found[:0], message)
+	return m.found
+}
+
+func (m *matcher) match(r *rule, text []byte) bool {
+	m.rule, m.text = r, text
+	if r.literal == nil {
+		m.groups = r.pattern.FindSubmatchIndex(text)
+		return m.groups != nil
+	}
+	at := bytes.Index(text, r.literal)
+	m.whole = [2]int{at, at + len(r.literal)}
+	m.groups = m.whole[:]
+	return at >= 0
+}
+
+// expand fills a template's $1 and ${name} from the match.
+func (m *matcher) expand(template string) []byte {
+	return clip(bytes.TrimSpace(m.rule.pattern.Expand(nil, []byte(template), m.text, m.groups)), longestText)
+}
+
+func (m *matcher) expandName(template string) string {
+	return string(clip(m.expand(template), longestName))
+}
+
+// applyRules runs the rules whose literal text is in the current record, in their order.
+func (p *Parser) applyRules(inner []byte) (result outcome) {
+	rules, m, message := p.options.Rules, &p.matcher, p.record.Message
+	found := m.candidates(rules, message)
+	p.recognise(found, message)
+	if len(p.state.Formats) > 0 && len(rules.unfiltered) > 0 {
+		found = append(found, rules.unfiltered...)
+		slices.Sort(found)
+		m.found = found
+	}
+	m.ordinal = 0
+	for _, index := range found {
+		switch r := rules.rules[index]; {
+		case r.recognises:
+		case r.format.engine:
+			if p.bootAccepts(r) && m.match(r, inner) {
+				p.applyToBoot(r, &result)
+			}
+		case p.state.recognises(r.format) && p.runAccepts(r) && m.match(r, message):
+			p.applyToRun(r, &result)
+		}
+	}
+	return result
+}
+
+// recognise turns on the pipeline formats that message gives away.
+func (p *Parser) recognise(candidates []int, message []byte) {
+	for _, index := range candidates {
+		r := p.options.Rules.rules[index]
+		if r.recognises && !p.state.recognises(r.format) && r.pattern.Match(message) {
+			p.state.Formats = append(p.state.Formats, r.format.name)
+			p.line.rewind = p.line.rewind || p.line.next > 0 && p.line.offset < rewindLimit
+		}
+	}
+}
+
+func (s *state) recognises(f *format) bool { return slices.Contains(s.Formats, f.name) }
+
+// newFact prepares a fact of the current record, for the caller to complete and hand to the sink.
+func (p *Parser) newFact(subject uint64, kind, name string) *Fact {
+	m := &p.matcher
+	m.name = append(m.name[:0], name...)
+	p.fact = Fact{
+		Record: &p.record, Ordinal: m.ordinal, Rule: m.rule.origin, Subject: subject, OfRun: !m.rule.format.engine,
+		Kind: kind, Name: m.name, Value: math.NaN(), Threshold: math.NaN(),
+	}
+	m.ordinal++
+	return &p.fact
+}
+
+func (p *Parser) evidence() []byte { return clip(bytes.TrimSpace(p.record.Message), longestEvidence) }

@@ -1,0 +1,100 @@
+package logs
+
+import (
+	"bytes"
+	"encoding/binary"
+	"regexp/syntax"
+	"slices"
+)
+
+// The prefilter looks at four bytes in every four, and so finds any literal of seven or more.
+const (
+	gram       = 4
+	stride     = 4
+	shortest   = gram + stride - 1
+	bucketBits = 14
+)
+
+// A prefilter finds the rules whose literal text occurs in a message, in one pass for all of them.
+type prefilter struct {
+	buckets [1 << bucketBits]uint16 // 1 + an index into entries
+	entries [][]entry
+	short   []entry // literals too short to index; an empty one makes its rule a candidate always
+}
+
+type entry struct {
+	rule    int
+	literal []byte
+	at      int // where in literal the indexed bytes are
+}
+
+func bucketOf(text []byte) uint32 {
+	return binary.LittleEndian.Uint32(text) * 0x9e3779b1 >> (32 - bucketBits)
+}
+
+func (f *prefilter) add(rule int, literal string) {
+	e := entry{rule: rule, literal: []byte(literal)}
+	if len(literal) < shortest {
+		f.short = append(f.short, e)
+		return
+	}
+	for e.at = range stride {
+		bucket := &f.buckets[bucketOf(e.literal[e.at:])]
+		if *bucket == 0 {
+			f.entries = append(f.entries, nil)
+			*bucket = uint16(len(f.entries))
+		}
+		f.entries[*bucket-1] = append(f.entries[*bucket-1], e)
+	}
+}
+
+// appendRules appends the rules that can match message, in their order.
+func (f *prefilter) appendRules(rules []int, message []byte) []int {
+	for i := 0; i+gram <= len(message); i += stride {
+		bucket := f.buckets[bucketOf(message[i:])]
+		if bucket == 0 {
+			continue
+		}
+		for _, e := range f.entries[bucket-1] {
+			if i >= e.at && bytes.HasPrefix(message[i-e.at:], e.literal) && !slices.Contains(rules, e.rule) {
+				rules = append(rules, e.rule)
+			}
+		}
+	}
+	for _, e := range f.short {
+		if bytes.Contains(message, e.literal) && !slices.Contains(rules, e.rule) {
+			rules = append(rules, e.rule)
+		}
+	}
+	slices.Sort(rules)
+	return rules
+}
+
+// requiredLiterals gives texts of which every match of re holds at least one. [""] says nothing.
+func requiredLiterals(re *syntax.Regexp) []string {
+	switch {
+	case re.Op == syntax.OpLiteral && re.Flags&syntax.FoldCase == 0:
+		return []string{string(re.Rune)}
+	case re.Op == syntax.OpCapture, re.Op == syntax.OpPlus, re.Op == syntax.OpRepeat && re.Min > 0:
+		return requiredLiterals(re.Sub[0])
+	case re.Op == syntax.OpAlternate:
+		var all []string
+		for _, branch := range re.Sub {
+			all = append(all, requiredLiterals(branch)...)
+		}
+		return all
+	case re.Op == syntax.OpConcat:
+		best := []string{""}
+		for _, part := range re.Sub {
+			if literals := requiredLiterals(part); shortestOf(literals) > shortestOf(best) {
+				best = literals
+			}
+		}
+		return best
+	}
+	return []string{""}
+}
+
+func shortestOf(literals []string) int {
+	return len(slices.MinFunc(literals, func(a, b string) int { return len(a) - len(b) }))
+}

@@ -1,0 +1,150 @@
+package rows
+
+import (
+	"github.com/ClickHouse/ch-go/proto"
+
+	"github.com/tachograph/tacho/ingest/internal/logs"
+)
+
+// optionalTimes is a Nullable(DateTime64(3)) column of Unix milliseconds, in which 0 is NULL.
+type optionalTimes struct {
+	nulls  proto.ColUInt8
+	values proto.ColInt64
+}
+
+func (c *optionalTimes) append(milliseconds int64) {
+	var null uint8
+	if milliseconds == 0 {
+		null = 1
+	}
+	c.nulls.Append(null)
+	c.values.Append(milliseconds)
+}
+
+func (c *optionalTimes) Type() proto.ColumnType { return "Nullable(DateTime64(3, 'UTC'))" }
+func (c *optionalTimes) Rows() int              { return len(c.nulls) }
+
+func (c *optionalTimes) Reset() {
+	c.nulls.Reset()
+	c.values.Reset()
+}
+
+func (c *optionalTimes) EncodeColumn(b *proto.Buffer) {
+	c.nulls.EncodeColumn(b)
+	c.values.EncodeColumn(b)
+}
+
+func (c *optionalTimes) WriteColumn(w *proto.Writer) {
+	c.nulls.WriteColumn(w)
+	c.values.WriteColumn(w)
+}
+
+// placeColumns say where in which log a row is from.
+type placeColumns struct {
+	source, offset, tailEnd, version proto.ColUInt64
+	time                             optionalTimes
+}
+
+func (c *placeColumns) append(source logSource, offset, time int64, revision uint8) {
+	version := source.tailEnd
+	if version == 0 {
+		version = finished
+	}
+	c.source.Append(source.id)
+	c.offset.Append(uint64(offset))
+	c.tailEnd.Append(source.tailEnd)
+	c.version.Append(uint64(revision)<<revisionShift | version)
+	c.time.append(time)
+}
+
+func (c *placeColumns) input() proto.Input {
+	return proto.Input{
+		{Name: "source_id", Data: &c.source}, {Name: "offset", Data: &c.offset}, {Name: "time", Data: &c.time},
+		{Name: "tail_end", Data: &c.tailEnd}, {Name: "version", Data: &c.version},
+	}
+}
+
+// writerColumns hold the parts of a line's header that its facts repeat.
+type writerColumns struct {
+	carried proto.ColBool
+	process proto.ColStr
+	pid     proto.ColUInt32
+}
+
+func (c *writerColumns) append(r *logs.Record) {
+	c.carried.Append(r.Carried)
+	c.process.AppendBytes(r.Process)
+	c.pid.Append(r.PID)
+}
+
+func (c *writerColumns) input() proto.Input {
+	return proto.Input{{Name: "time_carried", Data: &c.carried}, {Name: "process", Data: &c.process}, {Name: "pid", Data: &c.pid}}
+}
+
+type lineColumns struct {
+	place             placeColumns
+	writer            writerColumns
+	level             proto.ColUInt8
+	location, message proto.ColStr
+	boot              proto.ColUInt64
+}
+
+func (c *lineColumns) input() proto.Input {
+	return append(append(c.place.input(), c.writer.input()...), proto.Input{
+		{Name: "level", Data: &c.level}, {Name: "location", Data: &c.location},
+		{Name: "message", Data: &c.message}, {Name: "boot_id", Data: &c.boot},
+	}...)
+}
+
+type factColumns struct {
+	place                                placeColumns
+	writer                               writerColumns
+	ofRun                                proto.ColBool
+	ordinal                              proto.ColUInt16
+	subject                              proto.ColUInt64
+	kind, name, text, evidence, settings proto.ColStr
+	value, threshold                     proto.ColFloat64
+	step                                 proto.ColUInt32
+}
+
+func (c *factColumns) input() proto.Input {
+	return append(append(c.place.input(), c.writer.input()...), proto.Input{
+		{Name: "of_run", Data: &c.ofRun}, {Name: "ordinal", Data: &c.ordinal}, {Name: "subject_id", Data: &c.subject},
+		{Name: "kind", Data: &c.kind}, {Name: "name", Data: &c.name}, {Name: "text", Data: &c.text},
+		{Name: "value", Data: &c.value}, {Name: "threshold", Data: &c.threshold}, {Name: "step", Data: &c.step},
+		{Name: "evidence", Data: &c.evidence}, {Name: "settings", Data: &c.settings},
+	}...)
+}
+
+type statsColumns struct {
+	place    placeColumns
+	boot     proto.ColUInt64
+	readings [len(logs.StatNames)]proto.ColFloat64
+}
+
+func (c *statsColumns) input() proto.Input {
+	input := append(c.place.input(), proto.InputColumn{Name: "boot_id", Data: &c.boot})
+	for i, name := range logs.StatNames {
+		input = append(input, proto.InputColumn{Name: name, Data: &c.readings[i]})
+	}
+	return input
+}
+
+func extentInput(extents []sourceExtent) proto.Input {
+	var source, subject, lastOffset, tailEnd proto.ColUInt64
+	var first, last, lastStats optionalTimes
+	for _, e := range extents {
+		source.Append(e.source.id)
+		subject.Append(e.Subject)
+		first.append(e.FirstTime)
+		last.append(e.LastTime)
+		lastStats.append(e.LastStatsAt)
+		lastOffset.Append(uint64(e.LastOffset))
+		tailEnd.Append(e.source.tailEnd)
+	}
+	return proto.Input{
+		{Name: "source_id", Data: &source}, {Name: "subject_id", Data: &subject}, {Name: "first_time", Data: &first},
+		{Name: "last_time", Data: &last}, {Name: "last_stats_at", Data: &lastStats},
+		{Name: "last_offset", Data: &lastOffset}, {Name: "tail_end", Data: &tailEnd},
+	}
+}
