@@ -1,0 +1,64 @@
+# Prometheus alert rules for Tacho itself. They expect a scrape job named "tacho".
+groups:
+  - name: tacho
+    rules:
+      - alert: TachoDown
+        expr: up{job="tacho"} == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Tacho on {{ $labels.instance }} does not answer
+          description: Files will be caught up with, but what vLLM posts meanwhile is lost.
+
+      - alert: TachoCannotReachClickHouse
+        expr: tacho_clickhouse_up == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Tacho on {{ $labels.instance }} cannot reach ClickHouse
+          description: Nothing is lost until the spool fills or rotated files are deleted. Run tacho check there.
+
+      - alert: TachoInsertsFail
+        expr: rate(tacho_insert_retries_total[5m]) > 0 and tacho_clickhouse_up == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: ClickHouse answers Tacho on {{ $labels.instance }} but refuses its inserts
+          description: Its disk may be full. Tacho's log has the cause.
+
+      - alert: TachoSpoolFilling
+        expr: tacho_spool_bytes / tacho_spool_limit_bytes > 0.5
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The spool of Tacho on {{ $labels.instance }} is {{ $value | humanizePercentage }} full
+          description: Bring ClickHouse back, or raise --spool-size.
+
+      - alert: TachoRefusesRecords
+        expr: increase(tacho_usage_posts_total{outcome=~"spool_full|spool_error|busy"}[10m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Tacho on {{ $labels.instance }} refuses posted records ({{ $labels.outcome }})
+          description: vLLM does not retry. Once mended, import the senders' usage files to fill the gap.
+
+      - alert: TachoFallsBehind
+        expr: min_over_time(tacho_behind_bytes[15m]) > 100 * 1024 * 1024
+        labels: {severity: warning}
+        annotations:
+          summary: Tacho on {{ $labels.instance }} is {{ $value | humanize1024 }}B behind its files
+          description: tacho report sources shows which.
+
+      - alert: TachoCannotReadFiles
+        expr: tacho_files{state="failed"} > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Tacho on {{ $labels.instance }} cannot read {{ $value }} files
+          description: tacho report sources shows why. Mend the permissions, or leave them out with --exclude.
+
+      - alert: TachoRejectsRecords
+        expr: sum without (reason) (increase(tacho_rejects_total[1h])) > 100
+        labels: {severity: warning}
+        annotations:
+          summary: Tacho on {{ $labels.instance }} could not read {{ $value | humanize }} records in an hour
+          description: The rejects view has their places and reasons.
