@@ -68,6 +68,9 @@ func (b *builder) panel(d dashboards.Dashboard, p dashboards.Panel) *dashboard.P
 	case dashboards.Logs:
 		b.logsPanel(panel)
 	}
+	if p.Empty != "" { // Grafana would show the same text for each NULL too
+		panel.NoValue(p.Empty).OverrideByRegexp(".*", []dashboard.DynamicConfigValue{{Id: "noValue", Value: "–"}})
+	}
 	return panel
 }
 
@@ -159,12 +162,12 @@ func timelinePanel(panel *dashboard.PanelBuilder, p dashboards.Panel) {
 func tablePanel(panel *dashboard.PanelBuilder, d dashboards.Dashboard, p dashboards.Panel) {
 	options := table.NewOptions()
 	options.Footer = nil
-	panel.Type("table").Options(options).Custom(map[string]any{"minWidth": 80, "filterable": true, "inspect": true})
+	panel.Type("table").Options(options).Custom(map[string]any{
+		"align": "auto", "cellOptions": map[string]string{"type": "auto"}, "minWidth": 80, "filterable": true, "inspect": true,
+	})
 	for _, column := range p.Columns() {
 		panel.OverrideByName(column, columnStyle(d, column))
 	}
-	// Grafana shows one text both for no rows and for a NULL, so the cells get their own.
-	panel.NoValue(cmp.Or(p.Empty, "No data")).OverrideByRegexp(".*", []dashboard.DynamicConfigValue{{Id: "noValue", Value: "–"}})
 }
 
 func (b *builder) logsPanel(panel *dashboard.PanelBuilder) {

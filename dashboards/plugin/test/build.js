@@ -1,0 +1,20 @@
+// Writes the test page: node test/build.js FOLDER
+import { copyFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+
+const folder = process.argv[2];
+const { resolve } = createRequire(import.meta.url);
+
+await build({
+  entryPoints: { host: join(import.meta.dirname, 'host.jsx'), worker: resolve('monaco-editor/esm/vs/editor/editor.worker.js') },
+  outdir: folder,
+  bundle: true,
+  // Their ES modules expect webpack's way with default imports.
+  alias: Object.fromEntries(['@grafana/data', '@grafana/runtime', '@grafana/ui'].map((name) => [name, resolve(name)])),
+  define: { 'process.env.NODE_ENV': '"development"', global: 'window' },
+  loader: { '.ttf': 'dataurl' },
+  logLevel: 'error',
+});
+await copyFile(join(import.meta.dirname, 'index.html'), join(folder, 'index.html'));
