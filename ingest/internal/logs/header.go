@@ -2,6 +2,7 @@ package logs
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 )
 
@@ -67,6 +68,22 @@ func (h *header) cutProcess(text []byte) ([]byte, bool) {
 	h.process = text[1:max(at-1, 1)]
 	h.pid, _ = readPID(text[at+len("pid="):])
 	return cutSpace(text[end+1:]), true
+}
+
+// ownProcesses start the names that vLLM gives to the processes of one boot.
+var ownProcesses = []string{"APIServer", "ApiServer", "EngineCore", "Worker_", "Worker ", "VllmWorker", "RayWorker", "DP"}
+
+// actorOf gives the outermost process prefix if it is a Ray actor's, which runs engines of its own.
+func actorOf(line []byte) []byte {
+	if !hasPrefix(line, "(") || slices.ContainsFunc(ownProcesses, func(name string) bool { return hasPrefix(line[1:], name) }) {
+		return nil
+	}
+	var h header
+	rest, ok := h.cutProcess(line)
+	if !ok {
+		return nil
+	}
+	return bytes.TrimSpace(line[:len(line)-len(rest)])
 }
 
 // readLevel reads a level's name, in capitals, from the start of text.

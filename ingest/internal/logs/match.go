@@ -75,6 +75,7 @@ func (p *Parser) applyRules(inner []byte) (result outcome) {
 			if p.bootAccepts(r) && m.match(r, inner) {
 				p.applyToBoot(r, &result)
 			}
+		case p.line.rewind: // its run may turn out to have begun earlier
 		case p.state.recognises(r.format) && p.runAccepts(r) && m.match(r, message):
 			p.applyToRun(r, &result)
 		}

@@ -16,7 +16,7 @@ import (
 const (
 	// rewindLimit is how far into a log a pipeline's format can be recognised and still apply from the start.
 	rewindLimit = 1 << 20
-	// maxWriters bounds the containers or units of one log that are followed at once.
+	// maxWriters bounds the writers of one log that are followed at once.
 	maxWriters = 64
 	// maxJoined bounds a line that is put together from a container runtime's pieces.
 	maxJoined = 1 << 20
@@ -55,7 +55,7 @@ type state struct {
 	Context context   `json:",omitzero"`
 }
 
-// A writer is one container or unit in a log; most logs have one, with no name.
+// A writer is one container, unit or Ray actor in a log; most logs have one, with no name.
 type writer struct {
 	Name     string   `json:",omitempty"`
 	Boot     *boot    `json:",omitempty"`
@@ -139,6 +139,9 @@ func (p *Parser) Line(sink Sink, offset int64, lineID uint64, raw []byte) (rewin
 		return false
 	}
 	l.next, l.clean = l.offset, len(p.clean)
+	if actor := actorOf(p.clean); actor != nil && l.wrapper.writer == nil {
+		l.writer = p.state.writer(actor)
+	}
 	p.frames(bytes.TrimRight(p.clean, " \r"))
 
 	rewind = l.rewind || p.clock.refuted

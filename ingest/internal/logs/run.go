@@ -225,7 +225,7 @@ func (p *Parser) readMeasurement(r *run, spec *measurementSpec) {
 	fact := p.newFact(r.Extent.Subject, "measurement", m.expandName(spec.Name))
 	fact.Text = m.expand(spec.Unit)
 	fact.Value, fact.Threshold = parseNumber(m.expand(spec.Value)), parseNumber(m.expand(spec.Threshold))
-	if s := r.current(); s != nil && !s.Closed {
+	if s := r.current(); s != nil && !s.Closed && !spec.WholeRun {
 		fact.Step = s.Position
 	}
 	if !math.IsNaN(fact.Value) {

@@ -82,7 +82,7 @@ type Extent struct {
 }
 
 func (e *Extent) reach(offset, time int64) {
-	e.LastOffset = offset
+	e.LastOffset = max(e.LastOffset, offset)
 	e.LastTime = max(e.LastTime, time)
 	if e.FirstTime == 0 {
 		e.FirstTime = time

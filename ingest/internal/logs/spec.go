@@ -74,6 +74,7 @@ type measurementSpec struct {
 	Value     string `yaml:"value"`
 	Unit      string `yaml:"unit"`
 	Threshold string `yaml:"threshold"`
+	WholeRun  bool   `yaml:"whole_run"`
 }
 
 // begin says how a line starts a boot or run. A positive number is its place among the first lines.

@@ -145,6 +145,6 @@ func extentInput(extents []sourceExtent) proto.Input {
 	return proto.Input{
 		{Name: "source_id", Data: &source}, {Name: "subject_id", Data: &subject}, {Name: "first_time", Data: &first},
 		{Name: "last_time", Data: &last}, {Name: "last_stats_at", Data: &lastStats},
-		{Name: "last_offset", Data: &lastOffset}, {Name: "tail_end", Data: &tailEnd},
+		{Name: "offset", Data: &lastOffset}, {Name: "tail_end", Data: &tailEnd},
 	}
 }

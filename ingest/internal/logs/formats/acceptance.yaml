@@ -2,9 +2,9 @@
 pipeline: acceptance
 recognize: ['=== BOOT candidate: ', '### GATE FAIL: G\d', '# ACCEPT[\w-]*: (?:PASS|FAIL)', '=== G\d+\w*: .* ===']
 split:
-  - '=== [^= ].*? ==='
-  - '=== [^= ].*? === (\S)'
-  - '#{3,} [A-Z]|--- \w|\[(?:budget|rewarm|round \d+|img\d+\.\w+|\./[\w.-]+)\] '
+  - '=== (?:G\d+\w*: |BOOT |min free |evicting )'
+  - '=== (?:G\d+\w*: |BOOT |min free |evicting ).*? === ()'
+  - '#{3,} [A-Z]|--- [a-z]+: |\[(?:budget|rewarm|round \d+|img\d+\.\w+|\./[\w.-]+)\] '
   - '(?:[A-Z]+ )?(?:CHECK|VERDICT): |PASS \d+/\d+|FAIL \d+/\d+|decode median: |TF vs |wrote /|vllm:\w+\{'
   - '\d+ completion tokens in |teacher-forced: |greedy[: ]|long gen: |baseline=|calibration: |hard-OOM lines'
 rules:
@@ -39,4 +39,4 @@ rules:
   - match: 'VISION VERDICT: \w+ \((\d+)/(\d+) correct, gate >= ?(\d+)'
     measurement: {name: vision_correct, value: $1, unit: of $2, threshold: $3}
   - match: 'min free watermark \(MiB\): (\d+)'
-    measurement: {name: min_free_memory, value: $1, unit: MiB}
+    measurement: {name: min_free_memory, value: $1, unit: MiB, whole_run: true}

@@ -1,0 +1,55 @@
+-- The boots view without its tie to engines, and so quicker.
+-- on each shard
+CREATE OR REPLACE VIEW _boots AS
+SELECT
+    leftPad(lower(hex(subject_id)), 16, '0') AS boot_id,
+    engine, host, labels, path, version, model, architecture, offline,
+    coalesce(nullIf(labels['workload'], ''), model) AS workload,
+    toBool(b.start_seen) AS start_seen,
+    if(b.start_seen, coalesce(began_at, first_seen_at), NULL) AS started_at,
+    first_seen_at, came_up, ready_at, ended_at, last_seen_at,
+    if(came_up, 'serving', phase) AS last_phase,
+    outcome, cause, evidence, evidence_offset,
+    CASE cause
+        WHEN 'gpu_occupied' THEN 'Stop what else holds the GPU (see nvidia-smi), or lower gpu_memory_utilization.'
+        WHEN 'no_kv_memory' THEN 'The weights leave no room: raise gpu_memory_utilization (SGLang: mem_fraction_static), add GPUs or quantize.'
+        WHEN 'context_too_long' THEN 'Lower max_model_len, or make room with a higher gpu_memory_utilization or an fp8 KV cache.'
+        WHEN 'cuda_oom' THEN 'Lower gpu_memory_utilization (SGLang: mem_fraction_static) or the batch size; if the weights do not fit, add GPUs.'
+        WHEN 'nccl' THEN 'Run again with NCCL_DEBUG=INFO; check shared memory (--ipc=host), the network and the driver.'
+        WHEN 'no_device' THEN 'Give the process a GPU: check nvidia-smi, the container''s --gpus and CUDA_VISIBLE_DEVICES.'
+        WHEN 'killed' THEN 'Allow more time to start (a startup probe longer than the cold start), and check the host''s OOM killer.'
+        WHEN 'worker_died' THEN 'Look for an OOM kill or an Xid error in dmesg, and read the worker''s last lines.'
+        ELSE if(cause IS NULL, NULL, 'Read the lines around the evidence: tacho report logs --boot BOOT_ID.')
+    END AS remedy,
+
+    -- With data-parallel attention, SGLang's ranks share the tensor-parallel GPUs.
+    tensor_parallel_size * coalesce(pipeline_parallel_size, 1) * if(dp_attention, 1, coalesce(data_parallel_size, 1)) AS gpus,
+    tensor_parallel_size, max_model_len,
+    if(kv_cache_fixed, NULL, utilization) AS gpu_memory_utilization,
+    toBool(b.kv_cache_fixed) AS kv_cache_fixed,
+    round(arrayReduce('maxOrNull', weights_gib_by_process), 6) AS weights_gib,
+    round(arrayReduce('minOrNull', kv_cache_gib_by_process), 6) AS kv_cache_gib,
+    accurateCastOrNull(coalesce(stated_kv_tokens, kv_cache_blocks * coalesce(block_size, 16), kv_pool_tokens), 'Int64') AS kv_cache_tokens,
+    max_concurrency,
+
+    if(ready_at >= started_at, dateDiff('millisecond', started_at, ready_at) / 1000, NULL) AS cold_start_s,
+    round(arrayReduce('maxOrNull', download_s_by_process), 6) AS download_s,
+    -- Versions that do not time the weights alone time the model with its download, or only stamp both ends.
+    round(coalesce(
+        arrayReduce('maxOrNull', weights_s_by_process),
+        arrayFirstOrNull(s -> s >= 0, [
+            arrayReduce('maxOrNull', model_load_s_by_process) - ifNull(download_s, 0),
+            dateDiff('millisecond', weights_from, weights_to) / 1000 - ifNull(download_s, 0)
+        ])
+    ), 6) AS weights_s,
+    round(arrayReduce('maxOrNull', compile_s_by_process), 6) AS compile_s,
+    round(arrayReduce('maxOrNull', graphs_s_by_process), 6) AS graphs_s,
+    -- Whole-second stamps can make the phases exceed the cold start by a little.
+    if(cold_start_s IS NULL, NULL,
+        round(greatest(0, cold_start_s - ifNull(download_s, 0) - ifNull(weights_s, 0) - ifNull(compile_s, 0) - ifNull(graphs_s, 0)), 6)) AS other_s,
+    init_s,
+    multiIf(compile_cache_seen, true, compile_s IS NOT NULL, false, NULL) AS compile_cache_hit,
+
+    mapUpdate(JSONExtract(first_settings, 'Map(String, String)'), JSONExtract(last_settings, 'Map(String, String)')) AS config,
+    pids, source_id, first_offset, last_offset
+FROM _boot_outcomes AS b;
