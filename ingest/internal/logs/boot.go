@@ -44,8 +44,7 @@ func (b *boot) reach(r *Record, matched bool) {
 
 // bootAccepts reports whether a rule can say anything about the current record.
 func (p *Parser) bootAccepts(r *rule) bool {
-	// A warning is no failure, and an indented line is the source code in a traceback.
-	if level := p.record.Level; (r.Fail != "" || r.Exception) && (level == Debug || level == Warning || hasPrefix(p.record.Message, "  ")) {
+	if (r.Fail != "" || r.Exception) && isHarmless(&p.record) {
 		return false
 	}
 	b := p.line.writer.Boot
@@ -53,6 +52,11 @@ func (p *Parser) bootAccepts(r *rule) bool {
 		return true
 	}
 	return r.Begin != notBegin && (b == nil || r.Begin != impliedBegin)
+}
+
+// isHarmless is true of a warning, and of the source code that a traceback quotes.
+func isHarmless(r *Record) bool {
+	return r.Level == Debug || r.Level == Warning || hasPrefix(r.Message, "  ") || hasPrefix(r.Message, "raise ")
 }
 
 // beginsAnother reports whether a first line starts a new boot. One boot has several such lines, in

@@ -5,7 +5,7 @@ import "bytes"
 const escape = 0x1b
 
 // escapeSpellings are what becomes of the ESC byte on its way through syslog, a pager or a web page.
-var escapeSpellings = [][]byte{[]byte("#033"), []byte("^["), []byte("␛"), []byte("\uFFFD")}
+var escapeSpellings = [][]byte{[]byte("#033"), []byte("^["), []byte("ESC"), []byte("␛"), []byte("\uFFFD")}
 
 // appendVisible appends line without NULs and terminal codes, also those whose ESC byte was lost.
 func appendVisible(dst, line []byte) []byte {

@@ -1,0 +1,33 @@
+-- title: Benchmarks
+-- description: Benchmark results, and the arms of each plan compared against its own thresholds.
+-- empty: Import a plan, or the JSON of `vllm bench serve --save-result` or sglang.bench_serving.
+-- param: limit | 50 | how many of the latest results to list
+
+-- section: results | Latest results
+SELECT
+    toDateTime(time) AS ran_at, coalesce(model, path) AS subject, engine, dataset, concurrency, request_rate AS rate, completed, failed,
+    round(output_tokens_per_s, 1) AS throughput, round(decode_p50_tokens_per_s, 2) AS decode_p50,
+    round(ttft_p50_ms, 1) AS ttft_p50_ms, round(e2e_p50_ms, 1) AS e2e_p50_ms
+FROM benchmarks
+WHERE $__timeFilter(time) AND $__where(NULL, NULL)
+ORDER BY time DESC, subject, dataset, concurrency, rate, benchmark_id
+LIMIT toUInt64($__param(limit));
+
+-- section: plans | Plans
+SELECT
+    plan, toDateTime(created_at) AS created, arm, engine, version, gpu_memory_utilization AS utilization,
+    count() AS cells, sum(c.requests) AS requests, countIf(has_result) AS results, countIf(meets_thresholds) AS within_thresholds
+FROM plan_cells AS c
+WHERE $__timeFilter(created_at) AND $__where(NULL, version)
+GROUP BY plan, created, arm, engine, version, utilization
+ORDER BY created DESC, plan, arm;
+
+-- section: comparisons | Arms, cell by cell
+-- note: Throughput and decode speed are in tokens a second. Cells with no result on either side are left out.
+SELECT
+    plan, context_tokens, concurrency, round, arm, round(output_tokens_per_s, 1) AS throughput,
+    baseline_arm, round(baseline_output_tokens_per_s, 1) AS baseline,
+    round(100 * gain_share, 1) AS gain_percent, round(100 * min_gain_share, 1) AS needed_percent, verdict
+FROM plan_comparisons
+WHERE (verdict != 'no result' OR baseline IS NOT NULL) AND $__timeFilter(created_at) AND $__where(NULL, NULL)
+ORDER BY created_at DESC, plan, arm, context_tokens, concurrency, round;

@@ -1,0 +1,20 @@
+-- Each bad boot that came straight after a good one of its workload, on whatever host.
+-- A boot whose log ends before it came up is bad once another follows it, or after an hour of silence.
+CREATE OR REPLACE VIEW _turns_for_the_worse AS
+SELECT *
+FROM (
+    SELECT
+        workload, boot_id, started_at, host, labels, architecture, version, outcome, cause, evidence, config,
+        outcome IN ('ready', 'stopped') AS is_good,
+        map('host', host, 'engine', engine, 'version', ifNull(version, ''), 'model', ifNull(model, ''), 'gpu_type', ifNull(gpu_type, '')) AS placement,
+        lag(is_good) OVER history AS follows_good,
+        lag(boot_id) OVER history AS good_boot_id,
+        lag(started_at) OVER history AS good_started_at,
+        lag(placement) OVER history AS good_placement,
+        lag(config) OVER history AS good_config,
+        outcome = 'unknown' AND lead(boot_id) OVER history = '' AND last_seen_at > now() - INTERVAL 1 HOUR AS still_starting
+    FROM boots
+    WHERE workload IS NOT NULL AND started_at IS NOT NULL
+    WINDOW history AS (PARTITION BY workload ORDER BY started_at, first_offset, boot_id)
+)
+WHERE follows_good AND NOT is_good AND NOT still_starting;
