@@ -119,9 +119,6 @@ func (h *header) afterLevel(text []byte, level Level, length int) []byte {
 	if n == 0 {
 		n = h.stamp.readDated(rest)
 	}
-	if n == 0 {
-		return rest
-	}
 	return h.cutLocation(cutSpace(rest[n:]))
 }
 

@@ -1,7 +1,7 @@
 # SGLang's server. It does not log its version.
 engine: sglang
 rules:
-  - match: 'server_args=ServerArgs\('
+  - match: 'server_args=(?:ServerArgs\(|\{)'
     begin: 1
     texts: {mode: server}
     settings:
@@ -13,14 +13,14 @@ rules:
       enable_dp_attention: dp_attention
       context_length: max_model_len
     phase: config
-  - match: 'Init torch distributed begin'
+  - match: 'Init torch distributed begin|Init parallel begin'
     phase: engine
 
   # A draft model repeats these lines.
   - match: 'Load weight begin\. '
     begin: implied
     phase: weights
-  - match: 'Load weight end\. (?:elapsed=([\d.]+) s, )?type=(\w+)(?:.*mem usage=([\d.]+) GB)?'
+  - match: 'Load weight end\. (?:elapsed=([\d.]+) s, )?(?:type=(\w+))?(?:.*mem usage=([\d.]+) GB)?'
     numbers: {weights_s: $1, weights_gib: $3}
     texts: {architecture: $2}
     phase: weights
@@ -74,7 +74,7 @@ rules:
 
   - match: 'The memory capacity is unbalanced'
     fail: gpu_occupied
-  - match: 'Not enough memory\. Please try to increase --mem-fraction-static'
+  - match: 'Not enough memory\. Please try to increase --mem-fraction-static|leave no GPU memory for the KV cache'
     fail: no_kv_memory
   - match: 'OutOfMemoryError: (?:CUDA|HIP) out of memory|(?:Error|failed): CUDA (?:error: )?out of memory'
     fail: cuda_oom

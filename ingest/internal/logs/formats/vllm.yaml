@@ -2,11 +2,12 @@
 engine: vllm
 rules:
   # A boot has up to three first lines, in this order. An offline run has only the last one or two.
-  - match: 'vLLM (?:API )?server version (\S+)'
+  - match: 'vLLM (?:API )?server version ([^\s,]+)'
     begin: 1
     texts: {version: $1, mode: server}
     phase: config
-  - match: '  version (\d+\.\d\S*)$'
+  # The banner's logo is drawn in block characters, which a wrong encoding turns into others or into "?".
+  - match: '(?:[^[:ascii:]]|[?#])  +version (\d+\.\d\S*)$'
     begin: 1
     texts: {version: $1, mode: server}
     phase: config
@@ -50,6 +51,8 @@ rules:
   - match: 'Starting to load model ([^ ]+?)(?:\.\.\.|$)'
     begin: implied
     texts: {model: $1}
+    phase: weights
+  - match: 'Loading model from scratch'
     phase: weights
   - match: 'Time spent downloading weights for .*?: ([\d.,]+) seconds'
     numbers: {download_s: $1}
