@@ -4,10 +4,13 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/ClickHouse/ch-go"
 	"github.com/ClickHouse/ch-go/proto"
+
+	"github.com/tachograph/tacho/internal/macro"
 )
 
 // Block is rows for one table, by column.
@@ -27,6 +30,20 @@ func (b Block) Rows() int {
 // Insert writes a block and returns once it is on disk. It may write the block
 // twice, which the natural key of every table makes harmless.
 func (db *DB) Insert(ctx context.Context, block Block) error {
+	return db.insert(ctx, block.Input.Into(block.Table), block)
+}
+
+// InsertRange is Insert for the block's rows from, up to but not including, to.
+func (db *DB) InsertRange(ctx context.Context, block Block, from, to int) error {
+	var structure []string
+	for _, column := range block.Input {
+		structure = append(structure, Identifier(column.Name)+" "+string(column.Data.Type()))
+	}
+	return db.insert(ctx, fmt.Sprintf("INSERT INTO %s %s SELECT * FROM input(%s) LIMIT %d OFFSET %d FORMAT Native",
+		Identifier(block.Table), block.Input.Columns(), macro.Quote(strings.Join(structure, ", ")), to-from, from), block)
+}
+
+func (db *DB) insert(ctx context.Context, statement string, block Block) error {
 	if err := db.prepare(ctx); err != nil {
 		return err
 	}
@@ -35,7 +52,7 @@ func (db *DB) Insert(ctx context.Context, block Block) error {
 		if err != nil {
 			return db.explain(err)
 		}
-		err = client.Do(ctx, ch.Query{Body: block.Input.Into(block.Table), Input: block.Input})
+		err = client.Do(ctx, ch.Query{Body: statement, Input: block.Input})
 		if err == nil {
 			select {
 			case db.inserters <- client:
@@ -75,3 +92,13 @@ func (db *DB) inserter(ctx context.Context) (client *ch.Client, reused bool, err
 type dialer struct{ db *DB }
 
 func (d dialer) DialContext(ctx context.Context, _, _ string) (net.Conn, error) { return d.db.dial(ctx) }
+
+// Delete removes the rows of a table that meet a condition, and returns once they are gone.
+func (db *DB) Delete(ctx context.Context, table, condition string) error {
+	var matching uint64
+	err := db.Scan(ctx, "SELECT count() FROM "+Identifier(table)+" WHERE "+condition, &matching)
+	if err != nil || matching == 0 {
+		return err
+	}
+	return db.Exec(ctx, "DELETE FROM "+Identifier(table)+" WHERE "+condition)
+}
