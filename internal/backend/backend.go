@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"regexp"
 
@@ -33,6 +34,8 @@ type Backend struct {
 	DB     *store.DB
 	Reader *store.DB      // for users' SQL; nil with a server and no ReaderDSN
 	Engine *engine.Engine // nil with a server
+
+	config Config
 }
 
 // writerSettings are those that Tacho relies on, whatever the server's defaults.
@@ -47,19 +50,53 @@ var writerSettings = map[string]string{
 
 var databaseName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]*$`)
 
-// Open checks config and returns the backend. The caller closes it.
+// Check finds the mistakes in a configuration that need no connection to find.
+func (c Config) Check() error {
+	_, _, err := c.logins()
+	return err
+}
+
+// logins returns nil for a login that no DSN gives.
+func (c Config) logins() (writer, reader *store.Options, err error) {
+	if c.DSN != "" {
+		parsed, err := store.ParseDSN(c.DSN)
+		if err != nil {
+			return nil, nil, fmt.Errorf("--clickhouse: %w", err)
+		}
+		writer = &parsed
+	}
+	if c.ReaderDSN != "" {
+		parsed, err := store.ParseDSN(c.ReaderDSN)
+		if err != nil {
+			return nil, nil, fmt.Errorf("--clickhouse-reader: %w", err)
+		}
+		reader = &parsed
+	}
+	if reader != nil && writer == nil {
+		return nil, nil, errors.New("--clickhouse-reader needs --clickhouse: the embedded engine has its own reader")
+	}
+	if c.Database != "" && !databaseName.MatchString(c.Database) {
+		return nil, nil, fmt.Errorf("--database %q: use letters, digits, _ and - only", c.Database)
+	}
+	return writer, reader, nil
+}
+
+// Open returns the backend without connecting. The caller closes it.
 func Open(ctx context.Context, config Config) (*Backend, error) {
-	b := &Backend{}
-	writer, reader, err := b.logins(ctx, config)
+	writer, reader, err := config.logins()
 	if err != nil {
 		return nil, err
 	}
-	writer.Database = cmp.Or(config.Database, writer.Database, DefaultDatabase)
-	if !databaseName.MatchString(writer.Database) {
-		return nil, fmt.Errorf("--database %q: use letters, digits, _ and - only", writer.Database)
+	b := &Backend{config: config}
+	if writer == nil {
+		if b.Engine, err = engine.Open(ctx, config.Engine); err != nil {
+			return nil, err
+		}
+		writer, reader = new(b.embedded(b.Engine.Credentials.Writer)), new(b.embedded(b.Engine.Credentials.Reader))
 	}
+	writer.Database = cmp.Or(config.Database, writer.Database, DefaultDatabase)
 	maps.Copy(writer.Settings, writerSettings)
-	unprepared := writer
+	unprepared := *writer
 	writer.Prepare = func(ctx context.Context) error {
 		if b.Engine != nil {
 			if _, err := b.Engine.Join(ctx); err != nil {
@@ -68,7 +105,7 @@ func Open(ctx context.Context, config Config) (*Backend, error) {
 		}
 		return schema.Migrate(ctx, unprepared, config.Schema)
 	}
-	if b.DB, err = store.Open(writer); err != nil || reader == nil {
+	if b.DB, err = store.Open(*writer); err != nil || reader == nil {
 		return b, err
 	}
 	reader.Database, reader.Prepare = writer.Database, b.DB.Ping
@@ -76,32 +113,19 @@ func Open(ctx context.Context, config Config) (*Backend, error) {
 	return b, err
 }
 
-func (b *Backend) logins(ctx context.Context, config Config) (writer store.Options, reader *store.Options, err error) {
-	if config.DSN == "" {
-		if config.ReaderDSN != "" {
-			return writer, nil, errors.New("--clickhouse-reader needs --clickhouse: the embedded engine has its own reader")
-		}
-		if b.Engine, err = engine.Open(ctx, config.Engine); err != nil {
-			return writer, nil, err
-		}
-		return b.embedded(b.Engine.Credentials.Writer), new(b.embedded(b.Engine.Credentials.Reader)), nil
+// Reach fails if a server cannot be used, or the embedded engine's library
+// cannot be had. It does not wait for that engine to start.
+func (b *Backend) Reach(ctx context.Context) error {
+	if b.Engine == nil {
+		return b.DB.Ping(ctx)
 	}
-	if writer, err = store.ParseDSN(config.DSN); err != nil {
-		return writer, nil, fmt.Errorf("--clickhouse: %w", err)
-	}
-	if config.ReaderDSN == "" {
-		return writer, nil, nil
-	}
-	parsed, err := store.ParseDSN(config.ReaderDSN)
-	if err != nil {
-		return writer, nil, fmt.Errorf("--clickhouse-reader: %w", err)
-	}
-	return writer, &parsed, nil
+	_, err := engine.Library(ctx, b.config.Engine.Library, cmp.Or(b.config.Engine.Progress, io.Discard))
+	return err
 }
 
 func (b *Backend) embedded(login engine.Login) store.Options {
 	return store.Options{
-		Addresses: []string{"the embedded engine"}, Dial: b.Engine.Dial,
+		Addresses: []string{"the embedded engine"}, Dial: b.Engine.Dial, Unconfined: !engine.Confined(),
 		User: login.User, Password: login.Password, Settings: map[string]string{},
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/tachograph/tacho/internal/filesystem"
+	"github.com/tachograph/tacho/internal/store"
 )
 
 const (
@@ -149,5 +150,5 @@ func (e *Engine) awaitListening(ctx context.Context, held *hold) error {
 func (e *Engine) startError(cause error) error {
 	output, _ := os.ReadFile(e.path(outputFile))
 	output = bytes.TrimSpace(output[:min(len(output), maxOutputShown)])
-	return fmt.Errorf("the embedded ClickHouse did not start: %w. Its output (%s):\n%s", cause, e.path(outputFile), output)
+	return store.SetupErrorf("the embedded ClickHouse did not start: %w. Its output (%s):\n%s", cause, e.path(outputFile), output)
 }

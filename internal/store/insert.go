@@ -91,7 +91,9 @@ func (db *DB) inserter(ctx context.Context) (client *ch.Client, reused bool, err
 
 type dialer struct{ db *DB }
 
-func (d dialer) DialContext(ctx context.Context, _, _ string) (net.Conn, error) { return d.db.dial(ctx) }
+func (d dialer) DialContext(ctx context.Context, _, _ string) (net.Conn, error) {
+	return d.db.dial(ctx)
+}
 
 // Delete removes the rows of a table that meet a condition, and returns once they are gone.
 func (db *DB) Delete(ctx context.Context, table, condition string) error {

@@ -38,6 +38,9 @@ type Options struct {
 	TLS            *tls.Config
 	Settings       map[string]string
 
+	// Unconfined says that SQL's file function can read any file on this machine.
+	Unconfined bool
+
 	// Dial replaces the network connection to Addresses.
 	Dial func(context.Context) (net.Conn, error)
 	// Prepare runs before the first operation, and again until it has succeeded once.

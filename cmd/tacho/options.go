@@ -1,0 +1,160 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	_ "time/tzdata" // for --timezone in containers that have no zone files
+
+	"github.com/spf13/pflag"
+
+	"github.com/tachograph/tacho/ingest"
+	"github.com/tachograph/tacho/internal/backend"
+	"github.com/tachograph/tacho/internal/engine"
+	"github.com/tachograph/tacho/query"
+)
+
+// storageOptions are the flags of every command that opens the database.
+type storageOptions struct {
+	dataDir      string
+	config       backend.Config
+	engineMemory byteSize
+}
+
+func (o *storageOptions) register(flags *pflag.FlagSet) {
+	o.engineMemory = engine.DefaultMemoryLimit
+	flags.StringVar(&o.dataDir, "data-dir", defaultDataDir(), "`folder` for the embedded database, checkpoints and the spool")
+	flags.StringVar(&o.config.DSN, "clickhouse", "", "use this server, not the embedded engine: a `DSN` such as clickhouse://user:password@host:9000")
+	flags.StringVar(&o.config.ReaderDSN, "clickhouse-reader", "", "`DSN` of a user on that server with only SELECT, for users' SQL")
+	flags.StringVar(&o.config.Database, "database", "", "`name` of the database (default: the DSN's, else "+backend.DefaultDatabase+")")
+	flags.StringVar(&o.config.Engine.Library, "engine-library", "", "`path` of chDB's libchdb.so (default: beside the executable, else fetched once)")
+	flags.Var(&o.engineMemory, "engine-memory", "memory cap of the embedded engine")
+}
+
+func defaultDataDir() string {
+	if dir := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "tacho")
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		return filepath.Join(home, ".local", "share", "tacho")
+	}
+	return ""
+}
+
+func (o *storageOptions) open(ctx context.Context) (*backend.Backend, error) {
+	if o.dataDir == "" {
+		return nil, usageErrorf("there is no home folder to keep data in: set --data-dir")
+	}
+	config := o.config
+	config.Engine.DataDir, config.Engine.MemoryLimit, config.Engine.Progress = o.dataDir, int64(o.engineMemory), os.Stderr
+	if err := config.Check(); err != nil {
+		return nil, usageError{err}
+	}
+	return backend.Open(ctx, config)
+}
+
+// ingestOptions are the flags of every command that reads sources.
+type ingestOptions struct {
+	host, pathLabels, formats, timezone string
+	labels                              []string
+	storeLines                          choice
+}
+
+func (o *ingestOptions) register(flags *pflag.FlagSet) {
+	o.storeLines = choice{"all", []string{"all", "matched"}}
+	flags.StringVar(&o.host, "host", "", "`name` of the machine that the files are from (default: this one, for local files)")
+	flags.StringArrayVar(&o.labels, "label", nil, "`KEY=VALUE` to attach to every row; may be repeated")
+	flags.StringVar(&o.pathLabels, "path-labels", "", "`regexp` on each file's path whose named groups become labels; one named host sets the host")
+	flags.StringVar(&o.formats, "formats", "", "`folder` of rule files for your own log formats")
+	flags.StringVar(&o.timezone, "timezone", "UTC", "`zone` of log times that name none, such as Europe/Berlin or Local")
+	flags.Var(&o.storeLines, "store-lines", "which log lines to keep: all, or matched (those that gave a fact, and the context of failures)")
+}
+
+// options leaves Patience, Progress and Reparse to the command.
+func (o *ingestOptions) options(storage *storageOptions) (ingest.Options, error) {
+	options := ingest.Options{
+		Host: o.host, Labels: map[string]string{}, PathLabels: o.pathLabels, FormatsDir: o.formats,
+		MatchedLinesOnly: o.storeLines.value == "matched", DataDir: storage.dataDir,
+	}
+	for _, label := range o.labels {
+		key, value, ok := strings.Cut(label, "=")
+		if !ok || key == "" {
+			return options, usageErrorf("--label %q: expected KEY=VALUE", label)
+		}
+		options.Labels[key] = value
+	}
+	var err error
+	if options.Zone, err = time.LoadLocation(o.timezone); err != nil {
+		return options, usageErrorf("--timezone %q: expected a zone such as UTC, Local or Europe/Berlin", o.timezone)
+	}
+	return options, nil
+}
+
+// outputOptions are the flags of every command that prints a result.
+type outputOptions struct {
+	format   choice
+	from, to string
+}
+
+func (o *outputOptions) register(flags *pflag.FlagSet) {
+	o.format = choice{"table", query.Formats()}
+	flags.Var(&o.format, "format", "output format: "+strings.Join(query.Formats(), ", "))
+	flags.StringVar(&o.from, "from", "", "`time` at which the range begins: 2026-03-01 (UTC), 2026-03-01T12:00:00+01:00, or a span before now such as 7d")
+	flags.StringVar(&o.to, "to", "", "`time` at which the range ends; a date means the start of that day")
+}
+
+func (o *outputOptions) timeRange() (from, to time.Time, err error) {
+	if from, to, err = query.ParseRange(o.from, o.to, time.Now()); err != nil {
+		err = usageError{err}
+	}
+	return from, to, err
+}
+
+// choice is a flag with a fixed set of values.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func (c *choice) String() string { return c.value }
+func (*choice) Type() string     { return "choice" }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("expected one of %s", strings.Join(c.allowed, ", "))
+	}
+	c.value = value
+	return nil
+}
+
+// byteSize is a flag such as 512MiB or 4G. Every unit is binary.
+type byteSize int64
+
+var sizePattern = regexp.MustCompile(`(?i)^(\d+(?:\.\d+)?) ?([KMGT]?)(?:i?B?)$`)
+
+func (*byteSize) Type() string { return "size" }
+
+func (s *byteSize) String() string {
+	for i, unit := range []string{"GiB", "MiB", "KiB"} {
+		if scale := byteSize(1) << (30 - 10*i); *s != 0 && *s%scale == 0 {
+			return strconv.FormatInt(int64(*s/scale), 10) + unit
+		}
+	}
+	return strconv.FormatInt(int64(*s), 10)
+}
+
+func (s *byteSize) Set(text string) error {
+	match := sizePattern.FindStringSubmatch(text)
+	if match == nil {
+		return fmt.Errorf("expected a size such as 512MiB or 4GiB")
+	}
+	number, err := strconv.ParseFloat(match[1], 64)
+	*s = byteSize(number * float64(int64(1)<<(10*strings.Index(" KMGT", strings.ToUpper(match[2])))))
+	return err
+}

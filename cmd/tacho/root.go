@@ -1,0 +1,47 @@
+package main
+
+import "github.com/spf13/cobra"
+
+// newRootCommand also returns whether cobra has accepted the command line: any
+// error before that is one of usage.
+func newRootCommand() (root *cobra.Command, accepted *bool) {
+	accepted = new(bool)
+	root = &cobra.Command{
+		Use:   "tacho",
+		Short: "A tachograph for vLLM and SGLang",
+		Long: `Tacho stores vLLM's usage stats and your server and pipeline logs in ClickHouse, and tells you
+what ran on your GPUs, on which version and settings, for how long, and why it stopped.
+
+Every flag can also come from TACHO_<NAME> or from --config FILE, in that order of strength.`,
+		Example: `  tacho demo                  # look at a simulated fleet
+  tacho serve                 # follow vLLM's usage file and serve the console
+  tacho import vllm.log       # read a file once
+  tacho report lifetimes`,
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			err := applyConfiguration(command)
+			*accepted = err == nil
+			return err
+		},
+	}
+	root.PersistentFlags().String(configFlag, "", "YAML `file` whose keys are the names of flags")
+	root.AddCommand(
+		newImportCommand(),
+		newReportCommand(),
+		newSQLCommand(),
+		newVersionCommand(),
+	)
+	root.InitDefaultCompletionCmd()
+	addCompletionExamples(root)
+	return root, accepted
+}
+
+func addCompletionExamples(root *cobra.Command) {
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Example = "  source <(tacho completion bash)"
+	for _, shell := range completion.Commands() {
+		shell.Example = "  tacho completion " + shell.Name() + " > tacho." + shell.Name()
+	}
+}

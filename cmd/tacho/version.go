@@ -1,0 +1,43 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tachograph/tacho/internal/engine"
+)
+
+// version is set by the linker in a packaged build.
+var version string
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
+		return cmp.Or(version, info.Main.Version, "devel")
+	}
+	return cmp.Or(version, "devel")
+}
+
+func newVersionCommand() *cobra.Command {
+	var stated string
+	command := &cobra.Command{
+		Use:     "version",
+		Short:   "Name the build and the embedded engine",
+		Example: "  tacho version",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			library, err := engine.FindLibrary(stated)
+			if err != nil && stated != "" {
+				return err
+			}
+			_, err = fmt.Fprintf(command.OutOrStdout(), "tacho %s (%s, %s/%s)\nengine: ClickHouse in chDB %s, %s\n",
+				buildVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH, engine.Version, cmp.Or(library, "to be fetched on first use"))
+			return err
+		},
+	}
+	command.Flags().StringVar(&stated, "engine-library", "", "`path` of chDB's libchdb.so")
+	return command
+}

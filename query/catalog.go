@@ -1,0 +1,120 @@
+package query
+
+import (
+	"embed"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+//go:embed reports/*.sql
+var reportFiles embed.FS
+
+// Report is a named analysis: one or more tables over the views.
+type Report struct {
+	Name        string    `json:"name"`
+	Title       string    `json:"title"`
+	Description string    `json:"description"`
+	Sections    []Section `json:"sections"`
+	Params      []Param   `json:"params,omitempty"`
+
+	main  int    // the section that formats with one table give
+	empty string // what to say when there are no rows
+}
+
+// Section is one table of a report.
+type Section struct {
+	Name  string `json:"name"`
+	Title string `json:"title"`
+
+	notes []string
+	sql   string
+}
+
+// Param is a setting that only some reports have.
+type Param struct {
+	Name    string `json:"name"`
+	Default string `json:"default"`
+	Help    string `json:"help"`
+}
+
+// Reports lists the reports by name.
+func Reports() []Report { return slices.Clone(catalog()) }
+
+// A file whose name begins with _ is only included by others.
+var catalog = sync.OnceValue(func() []Report {
+	var reports []Report
+	names, _ := fs.Glob(reportFiles, "reports/[a-z]*.sql") // the pattern is constant and valid
+	for _, name := range names {
+		report := Report{Name: strings.TrimSuffix(strings.TrimPrefix(name, "reports/"), ".sql")}
+		report.read(report.Name)
+		reports = append(reports, report)
+	}
+	return reports
+})
+
+var directive = regexp.MustCompile(`^-- (title|description|empty|param|section|note|main|include)(?:: (.*))?$`)
+
+// read adds a report file's directives and SQL. docs/architecture.md describes the format.
+func (r *Report) read(file string) {
+	text, _ := reportFiles.ReadFile("reports/" + file + ".sql") // a test runs every report
+	for line := range strings.Lines(string(text)) {
+		match, last := directive.FindStringSubmatch(strings.TrimSpace(line)), len(r.Sections)-1
+		if match == nil {
+			if last >= 0 {
+				r.Sections[last].sql += line
+			}
+			continue
+		}
+		fields := append(strings.SplitN(match[2], "|", 3), "", "")
+		for i := range fields {
+			fields[i] = strings.TrimSpace(fields[i])
+		}
+		switch match[1] {
+		case "title":
+			r.Title = match[2]
+		case "description":
+			r.Description = match[2]
+		case "empty":
+			r.empty = match[2]
+		case "param":
+			r.Params = append(r.Params, Param{fields[0], fields[1], fields[2]})
+		case "section":
+			r.Sections = append(r.Sections, Section{Name: fields[0], Title: fields[1]})
+		case "note":
+			r.Sections[last].notes = append(r.Sections[last].notes, match[2])
+		case "main":
+			r.main = last
+		case "include":
+			r.read(match[2])
+		}
+	}
+}
+
+func findReport(name string) (Report, error) {
+	var names []string
+	for _, report := range catalog() {
+		if report.Name == name {
+			return report, nil
+		}
+		names = append(names, report.Name)
+	}
+	return Report{}, invalid{&unknownReportError{name, names}}
+}
+
+type unknownReportError struct {
+	name  string
+	known []string
+}
+
+func (e *unknownReportError) Error() string {
+	return "no report is called " + string(jsonString(e.name)) + "; there are: " + strings.Join(e.known, ", ")
+}
+
+func (r Report) uses(macroNames ...string) bool {
+	return slices.ContainsFunc(r.Sections, func(s Section) bool {
+		return slices.ContainsFunc(macroNames, func(name string) bool { return strings.Contains(s.sql, "$__"+name) })
+	})
+}

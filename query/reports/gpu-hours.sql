@@ -1,0 +1,42 @@
+-- title: GPU hours
+-- description: GPU hours by day or month, clipped to the range: the least and the most that the records allow.
+-- param: period | month | day or month
+
+-- section: periods | GPU hours
+-- note: The least counts each engine to its last record, the most 10 minutes longer. Engines that share a GPU each count it. Periods are in UTC.
+WITH
+    $__param(period) = 'day' AS daily,
+    spans AS (
+        SELECT
+            $__by(model_architecture, vllm_version) AS grp,
+            gpus,
+            greatest(toUnixTimestamp64Milli(started_at), toUnixTimestamp64Milli($__fromTime_ms)) AS begins,
+            least(toUnixTimestamp64Milli(last_seen_at), toUnixTimestamp64Milli($__toTime_ms)) AS least_ends,
+            least(toUnixTimestamp64Milli(if(running, greatest(now64(9), last_seen_at), last_seen_at + INTERVAL 600 SECOND)),
+                toUnixTimestamp64Milli($__toTime_ms)) AS most_ends
+        FROM engines
+        WHERE $__where(model_architecture, vllm_version) AND begins < most_ends
+            AND NOT throwIf($__param(period) NOT IN ('day', 'month'), 'period must be day or month')
+    ),
+    days AS (
+        SELECT
+            grp,
+            day,
+            countIf(day = intDiv(begins, 86400000)) AS begun,
+            count() AS present,
+            sum(gpus * greatest(least(least_ends, (day + 1) * 86400000) - greatest(begins, day * 86400000), 0)) / 3.6e6 AS least_hours,
+            sum(gpus * (least(most_ends, (day + 1) * 86400000) - greatest(begins, day * 86400000))) / 3.6e6 AS most_hours
+        FROM spans
+        ARRAY JOIN range(intDiv(begins, 86400000), intDiv(most_ends - 1, 86400000) + 1) AS day
+        GROUP BY grp, day
+    )
+SELECT
+    grp,
+    formatDateTime(toDate32('1970-01-01') + day, if(daily, '%F', '%Y-%m')) AS period,
+    sum(begun) + argMin(present - begun, day) AS engines,
+    sum(least_hours) AS gpu_hours_min,
+    sum(most_hours) AS gpu_hours_max,
+    gpu_hours_min / nullIf(sum(gpu_hours_min) OVER (), 0) AS share
+FROM days
+GROUP BY grp, period
+ORDER BY grp, period

@@ -1,0 +1,90 @@
+package query
+
+import (
+	"regexp"
+	"strings"
+)
+
+// token matches what can hide a bracket or a semicolon, then any word or other character.
+var token = regexp.MustCompile(`(?s)--[^\n]*|#[ !][^\n]*|//[^\n]*|/\*.*?\*/|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|` + "`(?:[^`\\\\]|\\\\.)*`" + `|\$\$.*?\$\$|\w+|\S`)
+
+// statement is one read-only statement, without its closing semicolon.
+type statement struct {
+	text string
+	// nestable statements can stand in a FROM clause.
+	nestable bool
+	explain  bool
+}
+
+func isComment(word string) bool {
+	return len(word) > 1 && (word[0] == '#' || word[:2] == "--" || word[:2] == "//" || word[:2] == "/*")
+}
+
+// parseStatement gives early and clear refusals. The guard against writing is
+// not here but in the reader's grants.
+func parseStatement(sql string) (statement, error) {
+	var words []string
+	end, depth, closed := 0, 0, false
+	for _, at := range token.FindAllStringIndex(sql, -1) {
+		word := sql[at[0]:at[1]]
+		switch {
+		case isComment(word):
+			continue
+		case word == ";":
+			closed = len(words) > 0
+			continue
+		case closed:
+			return statement{}, invalidf("one statement at a time: there is more after the semicolon\n%s", pointAt(sql, at[0]))
+		case word == "(":
+			depth++
+		case word == ")":
+			if depth--; depth < 0 {
+				return statement{}, invalidf("syntax error: this ) closes nothing\n%s", pointAt(sql, at[0]))
+			}
+		}
+		words, end = append(words, strings.ToUpper(word)), at[1]
+	}
+	if len(words) == 0 {
+		return statement{}, invalidf("the query is empty; try: SELECT * FROM engines LIMIT 10")
+	}
+	if n := len(words); n > 3 && words[n-2] == "FORMAT" && outputFormatName.MatchString(words[n-1]) {
+		return statement{}, invalidf("leave out the FORMAT clause, and ask for one of %s with --format, or \"format\" in a request", strings.Join(Formats(), ", "))
+	}
+	s := statement{text: sql[:end], explain: words[0] == "EXPLAIN"}
+	switch words[0] {
+	case "SELECT", "WITH", "FROM", "(":
+		s.nestable = true
+	case "EXPLAIN", "SHOW", "DESCRIBE", "DESC", "EXISTS":
+	default:
+		return statement{}, invalidf("SQL here is read-only, and begins with SELECT, WITH, SHOW, DESCRIBE or EXPLAIN, not %.40s", words[0])
+	}
+	return s, nil
+}
+
+// outputFormatName tells a FORMAT clause from a column that is called format.
+var outputFormatName = regexp.MustCompile(`^(JSON|CSV|TSV|TAB|PRETTY|VERTICAL|NATIVE|PARQUET|ARROW|MARKDOWN|VALUES|ROWBINARY|NULL|XML)`)
+
+// IsComplete reports whether text ends a statement with a semicolon, as a prompt needs to know.
+func IsComplete(text string) bool {
+	last := ""
+	for _, word := range token.FindAllString(text, -1) {
+		if word == "'" {
+			return false // a string is still open
+		}
+		if !isComment(word) {
+			last = word
+		}
+	}
+	return last == ";"
+}
+
+// pointAt shows the line of sql that holds a byte offset, with a caret under it.
+func pointAt(sql string, offset int) string {
+	const context = 60
+	offset = min(max(offset, 0), len(sql))
+	before := []rune(sql[strings.LastIndexByte(sql[:offset], '\n')+1 : offset])
+	rest, _, _ := strings.Cut(sql[offset:], "\n")
+	before, after := before[max(0, len(before)-context):], []rune(rest)
+	line := strings.ReplaceAll(string(before)+string(after[:min(len(after), context)]), "\t", " ")
+	return "  " + line + "\n  " + strings.Repeat(" ", len(before)) + "^"
+}
