@@ -76,7 +76,7 @@ func (b *Batch) Steps() [][]store.Block {
 
 // Empty reports whether there is nothing to write or count.
 func (b *Batch) Empty() bool {
-	return len(b.Counts.Records) == 0 && len(b.Counts.Rejects) == 0 && b.Sources.empty() && b.Usage.Len() == 0 && len(b.GPU.Blocks()) == 0
+	return len(b.Counts.Records) == 0 && len(b.Counts.Rejects) == 0 && b.Sources.empty() && b.Usage.Len() == 0 && b.GPU.Len() == 0
 }
 
 // AfterWrite registers a function for Written to call.
