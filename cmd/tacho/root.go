@@ -31,6 +31,7 @@ Every flag can also come from TACHO_<NAME> or from --config FILE, in that order 
 		newImportCommand(),
 		newReportCommand(),
 		newSQLCommand(),
+		newGrafanaCommand(),
 		newVersionCommand(),
 	)
 	root.InitDefaultCompletionCmd()
