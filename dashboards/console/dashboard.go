@@ -1,0 +1,59 @@
+package console
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/tachograph/tacho/dashboards"
+)
+
+type dashboardView struct {
+	Description string
+	Controls    controls
+	Sections    []section
+}
+
+func (c *console) dashboardPage(d dashboards.Dashboard) http.HandlerFunc {
+	spanSQL := readQuery("survey", "span")
+	return func(w http.ResponseWriter, r *http.Request) {
+		ctx, now := r.Context(), time.Now().UTC()
+		colors := c.askPalette(ctx)
+		span, err := c.ask(ctx, spanSQL, nil)()
+		if err != nil {
+			c.unavailable(w, r, err)
+			return
+		}
+		if empty := asNumber(span.Rows[0][0]) == 0; empty {
+			c.render(w, r, "welcome", d.Name, "Nothing here yet", origin(r))
+			return
+		}
+		first, _ := asTime(span.Rows[0][1])
+		last, _ := asTime(span.Rows[0][2])
+		selection, err := readSelection(r, first, last, now)
+		if err != nil {
+			c.refuse(w, r, http.StatusBadRequest, "That time range cannot be shown", err.Error())
+			return
+		}
+		choices := make([]answer, len(d.Variables))
+		for i, variable := range d.Variables {
+			sql, err := selection.Expand(variable.SQL)
+			choices[i] = c.ask(ctx, sql, err)
+		}
+		view := dashboardView{Description: d.Description, Controls: newControls(r, d, selection, choices)}
+		view.Sections = c.startPanels(ctx, w, d.Sections, scene{Selection: selection, colors: colors.firstColumn(), zoomable: true})
+		c.render(w, r, "dashboard", d.Name, d.Title, view)
+	}
+}
+
+func (c *console) askPalette(ctx context.Context) answer {
+	return c.ask(ctx, readQuery("survey", "architectures"), nil)
+}
+
+// origin is the address by which the viewer reached this server.
+func origin(r *http.Request) string {
+	if r.TLS != nil {
+		return "https://" + r.Host
+	}
+	return "http://" + r.Host
+}

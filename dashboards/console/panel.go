@@ -1,0 +1,124 @@
+package console
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/tachograph/tacho/dashboards"
+	"github.com/tachograph/tacho/query"
+)
+
+// The kinds of panel that only the pages of one engine, boot or run have.
+const (
+	// facts is one row, each column a figure.
+	facts dashboards.Kind = "facts"
+	// settings is one row, listed exactly as it is.
+	settings dashboards.Kind = "settings"
+	// waterfall is a name, a start and a length in seconds, and a status.
+	waterfall dashboards.Kind = "waterfall"
+)
+
+// leastColumns is what each kind's drawing takes for granted.
+var leastColumns = map[dashboards.Kind]int{
+	dashboards.TimeSeries: 2, dashboards.TimeBars: 2, dashboards.Curve: 2, dashboards.Bars: 2,
+	dashboards.Logs: 3, dashboards.Timeline: 4, waterfall: 4,
+}
+
+// scene is what the panels of one page share.
+type scene struct {
+	dashboards.Selection
+	colors   palette
+	zoomable bool
+}
+
+type section struct {
+	Title  string
+	Panels []panel
+}
+
+// panel is a panel whose query is under way.
+type panel struct {
+	dashboards.Panel
+	// SQLURL opens the query on the SQL page.
+	SQLURL string
+	scene  scene
+	answer answer
+	page   *http.ResponseController
+}
+
+// drawing is a panel's content. At most one field is set; none if there were no rows.
+type drawing struct {
+	Error    string
+	Stat     *cell
+	Chart    *chart
+	Lanes    *lanes
+	Table    *table
+	Logs     []logLine
+	Facts    []fact
+	Settings []fact
+}
+
+// startPanels asks every panel's query at once.
+func (c *console) startPanels(ctx context.Context, w http.ResponseWriter, definitions []dashboards.Section, s scene) []section {
+	sections := make([]section, len(definitions))
+	for i, definition := range definitions {
+		sections[i].Title = definition.Title
+		for _, p := range definition.Panels {
+			sql, err := p.Expand(s.Selection)
+			sections[i].Panels = append(sections[i].Panels, panel{
+				Panel: p, SQLURL: sqlAddress(sql),
+				scene: s, answer: c.ask(ctx, sql, err), page: http.NewResponseController(w),
+			})
+		}
+	}
+	return sections
+}
+
+// Draw sends the page so far and waits for the panel's rows, so a slow panel holds up only those after it.
+func (p panel) Draw() drawing {
+	_ = p.page.Flush() // Without it the page merely arrives all at once.
+	result, err := p.answer()
+	switch {
+	case err != nil:
+		return drawing{Error: err.Error()}
+	case len(result.Columns) < leastColumns[p.Kind]:
+		return drawing{Error: fmt.Sprintf("a %s panel needs %d columns, and its query gives %d", p.Kind, leastColumns[p.Kind], len(result.Columns))}
+	case len(result.Rows) == 0 && p.Kind != dashboards.Stat:
+		return drawing{}
+	}
+	switch p.Kind {
+	case dashboards.Stat:
+		return drawing{Stat: p.drawStat(result)}
+	case dashboards.TimeSeries, dashboards.TimeBars:
+		return drawing{Chart: drawOverTime(result, p.Panel, p.scene)}
+	case dashboards.Curve:
+		return drawing{Chart: drawCurve(result, p.Panel, p.scene)}
+	case dashboards.Bars:
+		return drawing{Lanes: drawBars(result, p.Panel, p.scene)}
+	case dashboards.Timeline:
+		return drawing{Lanes: drawTimeline(result, p.scene)}
+	case waterfall:
+		return drawing{Lanes: drawWaterfall(result)}
+	case dashboards.Logs:
+		return drawing{Logs: drawLogs(result)}
+	case facts:
+		return drawing{Facts: drawFacts(result, p.scene.colors)}
+	case settings:
+		return drawing{Settings: drawSettings(result)}
+	default:
+		return drawing{Table: drawTable(result, heading, p.scene.colors.cell).linkFirstCells()}
+	}
+}
+
+func (p panel) drawStat(result *query.Result) *cell {
+	var value any
+	if len(result.Rows) > 0 {
+		value = result.Rows[0][0]
+	}
+	stat := &cell{Text: formatNumber(asNumber(value), p.Unit)}
+	if p.Alarming && asNumber(value) > 0 {
+		stat.Tone = string(dashboards.Bad)
+	}
+	return stat
+}

@@ -1,0 +1,70 @@
+package console
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tachograph/tacho/query"
+)
+
+const queryTimeout = 20 * time.Second
+
+type namedQuery struct{ name, sql string }
+
+// readQueries returns the queries of sql/<file>.sql, each under a line "-- query: NAME".
+func readQueries(file string) []namedQuery {
+	text, err := files.ReadFile("sql/" + file + ".sql")
+	if err != nil {
+		panic(err) // The file is part of the binary.
+	}
+	var queries []namedQuery
+	for _, part := range strings.Split(string(text), "-- query: ")[1:] {
+		name, sql, _ := strings.Cut(part, "\n")
+		queries = append(queries, namedQuery{name, strings.TrimSuffix(strings.TrimSpace(sql), ";")})
+	}
+	return queries
+}
+
+func readQuery(file, name string) string {
+	queries := readQueries(file)
+	return queries[slices.IndexFunc(queries, func(q namedQuery) bool { return q.name == name })].sql
+}
+
+// answer waits for a query that is under way.
+type answer func() (*query.Result, error)
+
+// ask starts a query, unless err says that it could not be put together.
+func (c *console) ask(ctx context.Context, sql string, err error) answer {
+	run := sync.OnceValues(func() (*query.Result, error) {
+		if err != nil {
+			return nil, err
+		}
+		select {
+		case c.slots <- struct{}{}:
+			defer func() { <-c.slots }()
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+		defer cancel()
+		return c.service.Select(ctx, sql)
+	})
+	go run() //nolint:errcheck // The caller gets the error from the answer.
+	return run
+}
+
+// firstColumn returns the texts of a list that a page can do without: none if its query failed.
+func (a answer) firstColumn() []string {
+	result, err := a()
+	if err != nil {
+		return nil
+	}
+	var texts []string
+	for _, row := range result.Rows {
+		texts = append(texts, asText(row[0]))
+	}
+	return texts
+}

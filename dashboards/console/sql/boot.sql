@@ -1,0 +1,69 @@
+-- The page of one boot.
+
+-- query: subject
+SELECT coalesce(workload, model, 'Unknown model') AS title,
+  arrayStringConcat(arrayFilter(part -> part != '', [host, concat(if(engine = 'vllm', 'vLLM', 'SGLang'), ifNull(concat(' ', version), '')), nullIf(model, title)]), ' · ') AS subtitle,
+  outcome AS state, if(cause IS NULL, NULL, evidence) AS problem, remedy, first_seen_at AS since, last_seen_at AS until,
+  host, workload, source_id, first_offset, last_offset, ifNull(evidence_offset, last_offset) AS deciding_offset
+FROM _boots
+WHERE boot_id = ${id:singlequote};
+
+-- query: summary
+SELECT started_at, ready_at, ended_at, cause, last_phase, cold_start_s, weights_gib, kv_cache_gib, kv_cache_tokens,
+  gpu_memory_utilization, max_model_len, engine_id, labels, path
+FROM boots
+WHERE host = ${host:singlequote} AND boot_id = ${id:singlequote};
+
+-- query: phases
+SELECT phase, seconds
+FROM _boots
+ARRAY JOIN ['Download', 'Weights', 'Compile', 'CUDA graphs', 'The rest'] AS phase, [download_s, weights_s, compile_s, graphs_s, other_s] AS seconds
+WHERE boot_id = ${id:singlequote} AND seconds IS NOT NULL;
+
+-- query: throughput
+-- The engines of a data-parallel server each print their own line.
+SELECT bucket, sum(prompt_rate) AS prompt, sum(generation_rate) AS generation
+FROM (
+  SELECT $__timeInterval(time) AS bucket, avg(prompt_tokens_per_s) AS prompt_rate, avg(generation_tokens_per_s) AS generation_rate
+  FROM engine_stats
+  WHERE source_id = toUInt64(${source_id:singlequote}) AND boot_id = ${id:singlequote}
+  GROUP BY bucket, engine_index
+)
+GROUP BY bucket
+ORDER BY bucket;
+
+-- query: cache
+SELECT $__timeInterval(time) AS bucket, max(kv_usage_share) AS in_use
+FROM engine_stats
+WHERE source_id = toUInt64(${source_id:singlequote}) AND boot_id = ${id:singlequote}
+GROUP BY bucket
+ORDER BY bucket;
+
+-- query: lines
+WITH toUInt64(${deciding_offset:singlequote}) AS deciding, own AS (
+  SELECT time, level, message, process, offset
+  FROM logs
+  WHERE source_id = toUInt64(${source_id:singlequote}) AND boot_id = ${id:singlequote}
+    AND offset BETWEEN toUInt64(${first_offset:singlequote}) AND toUInt64(${last_offset:singlequote})
+)
+SELECT time, level, message, process, toBool(offset = deciding) AS marked
+FROM (
+  (SELECT * FROM own WHERE offset <= deciding ORDER BY offset DESC LIMIT 40)
+  UNION ALL
+  (SELECT * FROM own WHERE offset > deciding ORDER BY offset LIMIT 8)
+)
+ORDER BY offset;
+
+-- query: neighbors
+SELECT *
+FROM (
+  SELECT first_seen_at AS started_at, host, version, outcome, cause, cold_start_s, kv_cache_tokens, boot_id
+  FROM _boots
+  WHERE workload = ${workload:singlequote} AND boot_id != ${id:singlequote}
+  ORDER BY abs(dateDiff('second', first_seen_at, $__fromTime_ms))
+  LIMIT 10
+)
+ORDER BY started_at DESC;
+
+-- query: configuration
+SELECT config FROM _boots WHERE boot_id = ${id:singlequote};

@@ -1,0 +1,57 @@
+-- The page of one engine. Each query of engines or heartbeats names the UUID, which is what they are stored by.
+
+-- query: subject
+SELECT ifNull(model_architecture, 'Unknown architecture') AS title,
+  arrayStringConcat(arrayFilter(part -> part != '', [host, concat('vLLM ', vllm_version), gpu_type]), ' · ') AS subtitle,
+  if(running, 'running', 'ended') AS state, started_at AS since, last_seen_at AS until, uuid, host
+FROM engines
+WHERE uuid = replaceRegexpOne(${id:singlequote}, ':[^:]*$', '') AND engine_id = ${id:singlequote};
+
+-- query: summary
+SELECT if(start_seen, started_at, NULL) AS start_at, last_seen_at, lifetime_min_s, lifetime_max_s, heartbeats,
+  gpus, gpu_hours, reserved_bytes, labels, path
+FROM engines
+WHERE uuid = ${uuid:singlequote} AND engine_id = ${id:singlequote};
+
+-- query: heartbeats
+SELECT $__timeInterval(at) AS time, max(pause_s) AS pause_s
+FROM (
+  SELECT time AS at, dateDiff('millisecond', lagInFrame(time, 1, toDateTime64($__fromTime_ms, 9)) OVER (ORDER BY time), time) / 1000 AS pause_s
+  FROM heartbeats
+  WHERE uuid = ${uuid:singlequote} AND engine_id = ${id:singlequote}
+)
+WHERE at > $__fromTime_ms + INTERVAL 1 MILLISECOND
+GROUP BY time
+ORDER BY time;
+
+-- query: memory
+SELECT $__timeInterval(p.time) AS bucket, concat('GPU ', toString(gpu_index)) AS gpu, max(memory_used_bytes) AS used_bytes
+FROM gpu_processes AS p
+WHERE host = ${host:singlequote} AND $__timeFilter_ms(p.time)
+  AND (gpu_uuid, pid) IN (SELECT gpu_uuid, pid FROM engine_gpus WHERE host = ${host:singlequote} AND engine_id = ${id:singlequote})
+GROUP BY bucket, gpu
+ORDER BY bucket, gpu;
+
+-- query: boot
+SELECT workload, outcome, cold_start_s, kv_cache_tokens, boot_id
+FROM boots
+WHERE host = ${host:singlequote} AND engine_id = ${id:singlequote};
+
+-- query: gpus
+SELECT gpu_index AS gpu, gpu_name AS name, pid, reserved_bytes, peak_memory_bytes
+FROM engine_gpus
+WHERE host = ${host:singlequote} AND engine_id = ${id:singlequote}
+ORDER BY gpu_index;
+
+-- query: configuration
+SELECT * EXCEPT (engine_id, uuid, host, labels, path, started_at, last_seen_at, start_seen, heartbeats, running,
+  lifetime_min_s, lifetime_max_s, gpus, gpu_hours, reserved_bytes, config_id, attribution_capped)
+FROM engines
+WHERE uuid = ${uuid:singlequote} AND engine_id = ${id:singlequote} AND start_seen;
+
+-- query: siblings
+SELECT started_at, model_architecture AS architecture, if(running, 'running', 'ended') AS state, heartbeats, lifetime_min_s, engine_id
+FROM engines
+WHERE uuid = ${uuid:singlequote} AND engine_id != ${id:singlequote}
+ORDER BY started_at
+LIMIT 100;

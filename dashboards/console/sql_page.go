@@ -1,0 +1,134 @@
+package console
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/tachograph/tacho/query"
+)
+
+// maxShownRows bounds the table on the page, not the download.
+const maxShownRows = 500
+
+type sqlView struct {
+	SQL, From, To string
+	// Held says that the query came by a link on another site, and waits for the viewer to run it.
+	Held           bool
+	Error, Outcome string
+	Result         *table
+	CSVURL         string
+	Examples       []link
+	Views          []viewColumns
+}
+
+type viewColumns struct {
+	Name, URL string
+	Columns   []struct{ Name, Type, Comment string }
+}
+
+// fromElsewhere tells whether another site caused a request. Such a site cannot read
+// the answer, but could time it, so its SQL is never run.
+func fromElsewhere(r *http.Request) bool {
+	site := r.Header.Get("Sec-Fetch-Site")
+	return site == "cross-site" || site == "same-site"
+}
+
+func readRequest(r *http.Request) (query.Request, error) {
+	from, to, err := query.ParseRange(r.FormValue("from"), r.FormValue("to"), time.Now())
+	return query.Request{SQL: r.FormValue("q"), From: from, To: to}, err
+}
+
+func sqlAddress(sql string) string { return address("sql", url.Values{"q": {sql}}) }
+
+func (c *console) sqlPage(w http.ResponseWriter, r *http.Request) {
+	columns := c.ask(r.Context(), readQuery("survey", "columns"), nil)
+	view := sqlView{SQL: r.FormValue("q"), From: r.FormValue("from"), To: r.FormValue("to")}
+	for _, example := range readQueries("examples") {
+		view.Examples = append(view.Examples, link{example.name, sqlAddress(example.sql), example.sql == view.SQL})
+	}
+	if strings.TrimSpace(view.SQL) != "" {
+		if view.Held = fromElsewhere(r); !view.Held {
+			if err := c.runUserSQL(r, &view); err != nil {
+				view.Error = err.Error()
+			}
+		}
+	}
+	if result, err := columns(); err == nil {
+		view.Views = groupColumns(result)
+	}
+	c.render(w, r, "sql", "sql", "SQL", view)
+}
+
+func (c *console) runUserSQL(r *http.Request, view *sqlView) error {
+	request, err := readRequest(r)
+	if err != nil {
+		return err
+	}
+	began := time.Now()
+	result, err := c.service.UserSelect(r.Context(), request, maxShownRows)
+	if err != nil {
+		return err
+	}
+	switch rows := len(result.Rows); {
+	case result.Truncated:
+		view.Outcome = fmt.Sprintf("The first %d rows", rows)
+	case rows == 1:
+		view.Outcome = "1 row"
+	default:
+		view.Outcome = fmt.Sprintf("%d rows", rows)
+	}
+	view.Outcome += fmt.Sprintf(" in %d ms", time.Since(began).Milliseconds())
+	view.Result = drawTable(result, func(name string) string { return name }, exactCell)
+	view.CSVURL = address("sql.csv", r.URL.Query())
+	return nil
+}
+
+func groupColumns(result *query.Result) []viewColumns {
+	var views []viewColumns
+	for _, row := range result.Rows {
+		if name := asText(row[0]); len(views) == 0 || views[len(views)-1].Name != name {
+			views = append(views, viewColumns{Name: name, URL: sqlAddress("SELECT * FROM " + name + " LIMIT 20")})
+		}
+		view := &views[len(views)-1]
+		view.Columns = append(view.Columns, struct{ Name, Type, Comment string }{asText(row[1]), asText(row[2]), asText(row[3])})
+	}
+	return views
+}
+
+func (c *console) downloadCSV(w http.ResponseWriter, r *http.Request) {
+	if fromElsewhere(r) {
+		c.sqlPage(w, r)
+		return
+	}
+	request, err := readRequest(r)
+	file := &download{w: w}
+	if err == nil {
+		request.Format = "csv"
+		err = c.service.SQL(r.Context(), request, file)
+	}
+	switch {
+	case err == nil:
+	case file.begun:
+		panic(http.ErrAbortHandler) // Breaking the connection keeps half a file from passing for a whole one.
+	default:
+		c.refuse(w, r, http.StatusBadRequest, "The query failed", err.Error())
+	}
+}
+
+// download becomes a CSV attachment at its first byte; until then the response can still be an error.
+type download struct {
+	w     http.ResponseWriter
+	begun bool
+}
+
+func (d *download) Write(p []byte) (int, error) {
+	if !d.begun {
+		d.begun = true
+		d.w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+		d.w.Header().Set("Content-Disposition", `attachment; filename="tacho.csv"`)
+	}
+	return d.w.Write(p)
+}

@@ -1,0 +1,152 @@
+// Conveniences only: every page can be read and filtered without this script.
+"use strict";
+
+const root = document.documentElement;
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+
+// Storage throws where the viewer has blocked it; the theme then lasts for one page.
+function storedTheme(theme) {
+  try {
+    if (theme) localStorage.setItem("tacho-theme", theme);
+    return localStorage.getItem("tacho-theme");
+  } catch {
+    return null;
+  }
+}
+
+function switchTheme() {
+  const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  root.dataset.theme = dark ? "light" : "dark";
+  storedTheme(root.dataset.theme);
+}
+
+function element(tag, className, ...children) {
+  const node = Object.assign(document.createElement(tag), { className });
+  node.append(...children);
+  return node;
+}
+
+function showTip(x, y, ...content) {
+  const tip = document.querySelector(".tip");
+  tip.replaceChildren(...content);
+  tip.hidden = false;
+  const fit = (at, size, room) => Math.max(8, at + 14 + size < room ? at + 14 : at - 14 - size);
+  tip.style.left = `${fit(x, tip.offsetWidth, root.clientWidth)}px`;
+  tip.style.top = `${fit(y, tip.offsetHeight, root.clientHeight)}px`;
+}
+
+function hideTip() {
+  document.querySelector(".tip").hidden = true;
+}
+
+function enableTip(target) {
+  target.addEventListener("pointermove", (event) => showTip(event.clientX, event.clientY, target.dataset.tip));
+  target.addEventListener("focus", () => {
+    const box = target.getBoundingClientRect();
+    showTip(box.left, box.bottom, target.dataset.tip);
+  });
+  target.addEventListener("pointerleave", hideTip);
+  target.addEventListener("blur", hideTip);
+}
+
+function enableChart(chart) {
+  const { at, titles, names, colors, values, range } = JSON.parse(chart.dataset.readings);
+  const cursor = chart.querySelector(".cursor");
+  const box = () => chart.getBoundingClientRect();
+  const place = (event) => Math.min(1, Math.max(0, (event.clientX - box().left) / box().width));
+  let index = at.length - 1;
+  let dragFrom = null;
+
+  function mark(from, to) {
+    cursor.setAttribute("x", `${Math.min(from, to) * 100}%`);
+    cursor.setAttribute("width", from === to ? 1 : `${Math.abs(to - from) * 100}%`);
+  }
+  function read(next, y) {
+    if (!at.length) return;
+    index = Math.min(at.length - 1, Math.max(0, next));
+    const rows = values[index].flatMap((value, i) =>
+      value ? element("div", "", element("i", `swatch ${colors[i]}`), names[i], element("b", "", value)) : []);
+    mark(at[index], at[index]);
+    showTip(box().left + at[index] * box().width, y, element("small", "", titles[index]), ...rows);
+  }
+  function leave() {
+    dragFrom = null;
+    cursor.setAttribute("width", 0);
+    hideTip();
+  }
+  function zoom(from, to) {
+    const url = new URL(location);
+    const time = (share) => new Date((range[0] + share * (range[1] - range[0])) * 1000).toISOString().slice(0, 19);
+    if (time(from) === time(to)) return;
+    url.searchParams.set("from", time(from));
+    url.searchParams.set("to", time(to));
+    location.assign(url);
+  }
+  function follow(event) {
+    const x = place(event);
+    read(at.reduce((best, next, i) => (Math.abs(next - x) < Math.abs(at[best] - x) ? i : best), 0), event.clientY);
+    if (dragFrom !== null) mark(dragFrom, x);
+  }
+
+  chart.addEventListener("pointermove", follow);
+  chart.addEventListener("pointerdown", (event) => {
+    follow(event);
+    if (!range || event.pointerType !== "mouse" || event.button !== 0) return;
+    dragFrom = place(event);
+    chart.setPointerCapture(event.pointerId);
+  });
+  chart.addEventListener("pointerup", (event) => {
+    const dragTo = place(event);
+    if (dragFrom !== null && Math.abs(dragTo - dragFrom) > 0.02) zoom(Math.min(dragFrom, dragTo), Math.max(dragFrom, dragTo));
+    dragFrom = null;
+  });
+  chart.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && leave());
+  chart.addEventListener("blur", leave);
+  chart.addEventListener("keydown", (event) => {
+    const next = { ArrowLeft: index - 1, ArrowRight: index + 1, Home: 0, End: at.length - 1 }[event.key];
+    if (next === undefined || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    read(next, box().top);
+  });
+}
+
+function enableMenu(menu) {
+  const search = menu.querySelector("[type=search]");
+  search?.addEventListener("input", () => {
+    const wanted = search.value.toLowerCase();
+    for (const choice of all("label", menu)) choice.hidden = !choice.textContent.toLowerCase().includes(wanted);
+  });
+  // What was typed counts as a value only if it did not serve to find one in the list.
+  search?.form.addEventListener("formdata", ({ formData }) => {
+    const ticked = all(":checked", menu);
+    const found = ticked.some((box) => !box.parentElement.hidden);
+    formData.delete(search.name);
+    for (const box of ticked) formData.append(search.name, box.value);
+    if (search.value && !found) formData.append(search.name, search.value);
+  });
+  document.addEventListener("pointerdown", (event) => (menu.open &&= menu.contains(event.target)));
+  menu.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    menu.open = false;
+    menu.querySelector("summary").focus();
+  });
+}
+
+// Before the first paint, so that the other theme never flashes.
+if (storedTheme()) root.dataset.theme = storedTheme();
+
+document.addEventListener("DOMContentLoaded", () => {
+  document.querySelector(".theme").addEventListener("click", switchTheme);
+  all("[data-tip]").forEach(enableTip);
+  all(".chart").forEach(enableChart);
+  all(".menu").forEach(enableMenu);
+  document.addEventListener("scroll", hideTip);
+  document.addEventListener("keydown", (event) => event.key === "Escape" && hideTip());
+  document.querySelector("textarea")?.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form.requestSubmit();
+  });
+  // Where they scroll, bring the current page's tab and the deciding log line into view.
+  const tab = document.querySelector("nav [aria-current]");
+  if (tab) tab.parentElement.scrollLeft = tab.offsetLeft - root.clientWidth / 2;
+  for (const line of all(".logs .marked")) line.parentElement.scrollTop = line.offsetTop - line.parentElement.offsetTop - 200;
+});

@@ -1,0 +1,188 @@
+package console
+
+import (
+	"encoding/json"
+	"math"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tachograph/tacho/dashboards"
+	"github.com/tachograph/tacho/query"
+)
+
+// proseLength is the length from which a text wraps in its cell.
+const proseLength = 48
+
+// detailPages names the page behind each kind of id.
+var detailPages = map[string]string{"engine_id": "engine", "boot_id": "boot", "run": "run"}
+
+type table struct {
+	Headings []cell
+	Rows     [][]cell
+}
+
+type cell struct {
+	Text, Class, URL string
+	// Tone makes the text a badge, and Swatch puts a colour before it.
+	Tone, Swatch string
+	// Share, if not nil, is drawn as a bar beside the text.
+	Share *float64
+}
+
+// detailAddress returns the page of the engine, boot or run in a cell, if it holds one.
+func detailAddress(column string, value any) string {
+	if id, _ := value.(string); id != "" && detailPages[column] != "" {
+		return address(detailPages[column], url.Values{"id": {id}})
+	}
+	return ""
+}
+
+// exactCell shows a value as the database gave it.
+func exactCell(column query.Column, value any) cell {
+	c := cell{Text: asText(value), URL: detailAddress(column.Name, value)}
+	switch _, numeric := value.(json.Number); {
+	case value == nil:
+		c.Text, c.Class = "NULL", "absent"
+	case numeric:
+		c.Class = "number"
+	case len(c.Text) > proseLength && c.URL == "":
+		c.Class = "prose"
+	}
+	return c
+}
+
+// cell shows a value for reading: in its unit, with the colour of its state or architecture.
+func (p palette) cell(column query.Column, value any) cell {
+	c, unit := exactCell(column, value), dashboards.UnitOf(column.Name)
+	number := asNumber(value)
+	switch t, isTime := asTime(value); {
+	case value == nil || c.Text == "":
+		c.Text, c.Class = unknownValue, "absent"
+	case isTime && strings.Contains(column.Type, "DateTime"):
+		c.Text, c.Class = t.Format(time.DateTime), "time"
+	case slices.Contains([]string{"pid", "seed", "offset", "line_number"}, column.Name):
+	case !math.IsNaN(number):
+		c.Text = formatNumber(number, unit)
+		if unit == dashboards.Share && number >= 0 && number <= 1 {
+			c.Share = &number
+		}
+	case column.Name == "engine_id" || column.Name == "boot_id":
+		c.Text, c.Class = string([]rune(c.Text)[:min(8, len([]rune(c.Text)))]), "id"
+	case column.Name == "architecture":
+		c.Swatch = p.architecture(c.Text)
+	case slices.Contains([]string{"state", "status", "outcome", "verdict", "severity"}, column.Name):
+		c.Tone = toneOf(c.Text)
+	}
+	return c
+}
+
+func toneOf(state string) string {
+	if tone, ok := tones[strings.ToLower(state)]; ok {
+		return string(tone)
+	}
+	return string(dashboards.Muted)
+}
+
+func drawTable(result *query.Result, title func(string) string, draw func(query.Column, any) cell) *table {
+	t := &table{}
+	for _, column := range result.Columns {
+		t.Headings = append(t.Headings, cell{Text: title(column.Name)})
+	}
+	for _, row := range result.Rows {
+		cells := make([]cell, len(row))
+		for i, value := range row {
+			if cells[i] = draw(result.Columns[i], value); cells[i].Class == "number" {
+				t.Headings[i].Class = "number"
+			}
+		}
+		t.Rows = append(t.Rows, cells)
+	}
+	for _, cells := range t.Rows {
+		for i := range cells {
+			if cells[i].Class == "absent" {
+				cells[i].Class += " " + t.Headings[i].Class
+			}
+		}
+	}
+	return t
+}
+
+// linkFirstCells repeats each row's link at its start, as ids come last and may be scrolled out of sight.
+func (t *table) linkFirstCells() *table {
+	for _, cells := range t.Rows {
+		if i := slices.IndexFunc(cells, func(c cell) bool { return c.URL != "" }); i >= 0 && cells[0].Tone == "" {
+			cells[0].URL = cells[i].URL
+		}
+	}
+	return t
+}
+
+// fact is a named value.
+type fact struct {
+	Name  string
+	Value cell
+}
+
+// drawFacts shows the known values of the first row.
+func drawFacts(result *query.Result, colors palette) []fact {
+	var facts []fact
+	for i, value := range result.Rows[0] {
+		if column := result.Columns[i]; asText(value) != "" {
+			facts = append(facts, fact{heading(column.Name), colors.cell(column, value)})
+		}
+	}
+	return facts
+}
+
+// drawSettings shows the first row exactly, a map as its entries.
+func drawSettings(result *query.Result) []fact {
+	var facts []fact
+	add := func(name string, value any) {
+		if text := asText(value); text != "" {
+			facts = append(facts, fact{name, cell{Text: text}})
+		}
+	}
+	for i, value := range result.Rows[0] {
+		entries, isMap := value.(map[string]any)
+		if !isMap {
+			add(result.Columns[i].Name, value)
+		}
+		for name, entry := range entries {
+			add(name, entry)
+		}
+	}
+	slices.SortStableFunc(facts, func(a, b fact) int { return strings.Compare(a.Name, b.Name) })
+	return facts
+}
+
+type logLine struct {
+	Time, Level, Message, Source, URL string
+	// Marked is set by a true column named "marked".
+	Marked bool
+}
+
+func drawLogs(result *query.Result) []logLine {
+	lines := make([]logLine, len(result.Rows))
+	for i, row := range result.Rows {
+		line := &lines[i]
+		line.Level, line.Message = asText(row[1]), asText(row[2])
+		if t, ok := asTime(row[0]); ok {
+			line.Time = t.Format(time.DateTime)
+		}
+		var source []string
+		for j, value := range row[3:] {
+			name := result.Columns[3+j].Name
+			if link := detailAddress(name, value); link != "" {
+				line.URL = link
+			} else if name == "marked" {
+				line.Marked = value == true
+			} else if text := asText(value); text != "" {
+				source = append(source, text)
+			}
+		}
+		line.Source = strings.Join(source, " · ")
+	}
+	return lines
+}
