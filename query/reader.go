@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tachograph/tacho/internal/store"
@@ -59,12 +60,13 @@ var (
 	errFile      = invalidf("the file function is not allowed: SQL here cannot read files")
 )
 
-// refuseFileAccess closes the scalar file(), which needs no grant, for an
-// embedded engine that the kernel cannot confine. The analysed query is the
-// only place where every spelling of the call shows. It also holds the file's
-// content, so none of it, and no error from it, is passed on.
+// refuseFileAccess closes the scalar file(), which needs no grant. It is the
+// only guard for an embedded engine that the kernel cannot confine. The analysed
+// query is the one place where every spelling of the call shows. It also holds
+// the file's content, so none of it, and no error from it, is passed on.
 func (s *session) refuseFileAccess(ctx context.Context, sql string) error {
-	if !s.db.Options().Unconfined {
+	unconfined := s.db.Options().Unconfined
+	if !unconfined && !mayNameFile(sql) {
 		return nil
 	}
 	parsed, err := parseStatement(sql)
@@ -73,14 +75,14 @@ func (s *session) refuseFileAccess(ctx context.Context, sql string) error {
 	}
 	if !parsed.nestable {
 		// These evaluate constants too, and cannot be analysed, so only their plainest forms pass.
-		if parsed.explain || strings.ContainsAny(parsed.text, "(\\") {
-			return invalidf("this kernel lacks Landlock, so EXPLAIN, and SHOW or DESCRIBE with brackets, are not allowed")
+		if parsed.explain || strings.Contains(parsed.text, "(") {
+			return invalidf("this statement could be made to read a file, and is not allowed")
 		}
 		return nil
 	}
 	tree, err := s.db.Strings(ctx, "EXPLAIN QUERY TREE "+wrapperStart+parsed.text+wrapperEnd)
-	if _, _, refused := store.Exception(err); refused && mayNameFile.MatchString(parsed.text) {
-		return invalidf("the query is not valid; the reason is withheld, because it could hold a file's content")
+	if _, _, refused := store.Exception(err); refused && (mayNameFile(sql) || unconfined && strings.Contains(strings.ToLower(sql), "file")) {
+		return invalidf("the query is not valid, and SQL here cannot read files; the reason is withheld because it could hold a file's content")
 	} else if err != nil {
 		return explainException(err, parsed.text, len("EXPLAIN QUERY TREE "+wrapperStart))
 	}
@@ -92,5 +94,11 @@ func (s *session) refuseFileAccess(ctx context.Context, sql string) error {
 	return nil
 }
 
-// mayNameFile also matches an escape, with which a quoted name can spell the word.
-var mayNameFile = regexp.MustCompile(`(?i)\bfile\b|\\x`)
+// mayNameFile reports whether a name in sql could be that function's. A quoted
+// name can spell it with escapes. A string that has the word is only text.
+func mayNameFile(sql string) bool {
+	return slices.ContainsFunc(token.FindAllString(sql, -1), func(word string) bool {
+		quoted := word[0] == '`' || word[0] == '"'
+		return strings.EqualFold(strings.Trim(word, "`\""), "file") || quoted && strings.Contains(word, `\`)
+	})
+}

@@ -1,6 +1,5 @@
 <clickhouse>
   <timezone>UTC</timezone>
-  <logger><level>error</level><console>1</console></logger>
   <max_server_memory_usage>{{.MemoryLimit}}</max_server_memory_usage>
   <max_server_memory_usage_to_ram_ratio>0.75</max_server_memory_usage_to_ram_ratio>
   <mark_cache_size>134217728</mark_cache_size>

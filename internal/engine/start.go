@@ -52,11 +52,14 @@ func (e *Engine) start(ctx context.Context, held *hold) error {
 	if err := writeJSON(e.path(processFile), held.process); err != nil {
 		return err
 	}
+	defer func() { _ = os.Remove(e.configPath()) }() // read once, and SQL could read it too
 	return e.awaitListening(ctx, held)
 }
 
+func (e *Engine) configPath() string { return filepath.Join(e.StorageDir(), "config.xml") }
+
 func (e *Engine) spawn(held *hold, library string, alive *os.File) error {
-	config := filepath.Join(e.StorageDir(), "config.xml")
+	config := e.configPath()
 	if err := e.writeConfig(config); err != nil {
 		return err
 	}

@@ -1,0 +1,14 @@
+.PHONY: build test lint
+
+build:
+	go build -o bin/tacho ./cmd/tacho
+
+# The Grafana plugin's tests need its npm packages, and the browser tests need Chromium.
+test: plugin-deps
+	go test -timeout 15m ./...
+
+lint: plugin-lint
+	go vet ./...
+	golangci-lint run ./...
+
+include $(wildcard mk/*.mk)
