@@ -14,7 +14,9 @@ CREATE OR REPLACE VIEW stages (
     evidence String COMMENT 'The line that decided the status.',
     host String COMMENT 'The machine; empty if unknown.',
     labels Map(String, String) COMMENT 'Labels given at ingestion.',
-    path String COMMENT 'The log that it was read from.'
+    path String COMMENT 'The log that it was read from.',
+    source_id UInt64 COMMENT 'Identifies the log by its content, whatever its path.',
+    run_offset UInt64 COMMENT 'Offset of the run''s first line, which orders runs that have no times.'
 ) AS
 SELECT
     run, run_kind, run_name, run_started_at,
@@ -25,7 +27,7 @@ SELECT
     round(sum(ifNull(duration, 0)) OVER in_order - ifNull(duration, 0), 6) AS start_s,
     duration AS seconds,
     line AS evidence,
-    host, labels, path
+    host, labels, path, source_id, first_offset AS run_offset
 FROM (
     -- A stage can say that it skipped or failed, and then that it completed.
     WITH (transform(text, ['started', 'succeeded'], [0, 1], 2), place) AS weight

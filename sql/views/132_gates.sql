@@ -15,7 +15,9 @@ CREATE OR REPLACE VIEW gates (
     time Nullable(DateTime64(3, 'UTC')) COMMENT 'The time of its first line, or the last one before.',
     host String COMMENT 'The machine; empty if unknown.',
     labels Map(String, String) COMMENT 'Labels given at ingestion.',
-    path String COMMENT 'The log that it was read from.'
+    path String COMMENT 'The log that it was read from.',
+    source_id UInt64 COMMENT 'Identifies the log by its content, whatever its path.',
+    run_offset UInt64 COMMENT 'Offset of the run''s first line, which orders runs that have no times.'
 ) AS
 SELECT
     run, run_kind, run_name, run_started_at,
@@ -27,7 +29,7 @@ SELECT
         measurement, multiIf(failure != '', failure, success != '', success, ifNull(closing_verdict, ''))
     ])), '; '), '') AS evidence,
     first_time AS time,
-    host, labels, path
+    host, labels, path, source_id, first_offset AS run_offset
 FROM (
     WITH kind = 'measurement' AND NOT isNaN(threshold) AS has_threshold
     SELECT

@@ -185,7 +185,7 @@ func (p *Parser) readStats(r *rule, b *boot) {
 		}
 	}
 	if s.Known != 0 {
-		b.Extent.LastStatsAt = record.Time
+		b.Extent.LastStatsAt, s.Rule = record.Time, r.origin
 		p.sink.Stats(s)
 	}
 }

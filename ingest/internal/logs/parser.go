@@ -128,11 +128,11 @@ func (p *Parser) Line(sink Sink, offset int64, lineID uint64, raw []byte) (rewin
 	*l = line{id: lineID, offset: offset, raw: len(raw)}
 	text := raw
 	if hasPrefix(raw, "{") {
-		if text = l.unwrapJSON(&p.json, raw); !utf8.Valid(text) {
-			text = bytes.ToValidUTF8(text, []byte("\uFFFD"))
-		}
+		text = l.unwrapJSON(&p.json, raw)
 	}
-	p.visible = appendVisible(p.visible[:0], text)
+	if p.visible = appendVisible(p.visible[:0], text); !utf8.Valid(p.visible) {
+		p.visible = bytes.ToValidUTF8(p.visible, []byte("\uFFFD"))
+	}
 	text = l.unwrap(p.visible)
 	l.writer = p.state.writer(l.wrapper.writer)
 	if !p.join(text) {

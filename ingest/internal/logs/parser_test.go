@@ -3,7 +3,6 @@ package logs
 import (
 	"bytes"
 	"encoding/json"
-	"strings"
 	"testing"
 	"unicode/utf8"
 
@@ -52,9 +51,6 @@ func FuzzLog(f *testing.F) {
 	f.Add("non-default args: {'a': {'b': [1, 'c']}}\nAvg prompt throughput: 1,000.5%\nSpecDecoding metrics: Mean acceptance length: 2")
 	f.Add("submission_id: a\nRunning pipeline stage A\n=== G1: x ===\n## ACCEPT: FAIL [G1-a G2]\nPipeline stage A completed in 1s")
 	f.Fuzz(func(t *testing.T, log string) {
-		if !utf8.ValidString(log) {
-			log = strings.ToValidUTF8(log, "?")
-		}
 		whole, restarted := parse(t, defaultOptions(t), midsummer, log, false), parse(t, defaultOptions(t), midsummer, log, true)
 		if diff := cmp.Diff(whole, restarted, cmp.AllowUnexported(recorder{})); diff != "" {
 			t.Errorf("restarts change the result:\n%s", diff)

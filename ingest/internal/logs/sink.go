@@ -67,6 +67,7 @@ type Stats struct {
 	Offset   int64
 	Boot     uint64
 	Time     int64
+	Rule     string `json:"-"`
 	Revision uint8
 	Known    uint16 // bit i says that Values[i] was read
 	Values   [len(StatNames)]float64
