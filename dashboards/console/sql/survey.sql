@@ -5,12 +5,12 @@
 SELECT sum(n) AS rows, min(since) AS first, max(until) AS last
 FROM (
   SELECT count() AS n, minOrNull(toDateTime64(started_at, 3)) AS since, maxOrNull(toDateTime64(last_seen_at, 3)) AS until FROM _engines
-  UNION ALL SELECT count(), minOrNull(time), maxOrNull(time) FROM logs
-  UNION ALL SELECT count(), minOrNull(first_seen_at), maxOrNull(last_seen_at) FROM _boots
-  UNION ALL SELECT count(), minOrNull(started_at), maxOrNull(last_seen_at) FROM runs
+  UNION ALL SELECT count(), minOrNull(time), maxOrNull(time) FROM logs WHERE source_id NOT IN (SELECT source_id FROM _extents)
+  UNION ALL SELECT count(), minOrNull(first_seen_at), maxOrNull(last_seen_at) FROM _extents
+  UNION ALL SELECT count(), minOrNull(started_at), maxOrNull(started_at) FROM runs
   UNION ALL SELECT count(), minOrNull(time), maxOrNull(time) FROM benchmarks
   UNION ALL SELECT count(), minOrNull(created_at), maxOrNull(created_at) FROM plans
-  UNION ALL SELECT count(), minOrNull(time), maxOrNull(time) FROM gpu_samples
+  UNION ALL SELECT count(), minOrNull(first_sampled_at), maxOrNull(sampled_at) FROM _gpu_spans
   UNION ALL SELECT count(), NULL, NULL FROM rejects
 );
 
