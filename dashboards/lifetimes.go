@@ -27,7 +27,7 @@ func lifetimes() Dashboard {
 				},
 				{
 					ID: "timeline", Title: "Timeline", Kind: Timeline, Width: 24,
-					Description: "The 25 engines that ran longest within the time range, from first to last record. Filter by host to see others.",
+					Description: "The 25 engines that ran longest within the time range, from first record to last, or to now. Filter by host to see others.",
 				},
 				{
 					ID: "distribution", Title: "Distribution", Kind: Bars, Unit: Count, Width: 12, Stacked: true,

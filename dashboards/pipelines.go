@@ -10,7 +10,7 @@ func pipelines() Dashboard {
 			{Panels: []Panel{
 				{
 					ID: "runs", Title: "Runs", Kind: Stat, Unit: Count, Width: 6,
-					Description: "Pipeline runs that overlap the time range.",
+					Description: "Pipeline runs that started in the time range.",
 				},
 				{
 					ID: "failed-stages", Title: "Failed stages", Kind: Stat, Unit: Count, Width: 6, Alarming: true,

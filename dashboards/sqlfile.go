@@ -39,7 +39,7 @@ func mustRead(file, id string) string {
 
 func mustRewrite(sql string) string {
 	macros := map[string]macro.Func{"where": where}
-	for _, id := range []string{"running", "hoursInRange", "bootsInView", "runsInView", "statsByWorkload"} {
+	for _, id := range []string{"running", "enginesInView", "hoursInRange", "bootsInView", "runsInView", "statsByWorkload"} {
 		macros[id] = fragment(id)
 	}
 	sql, err := macro.Rewrite(sql, macros)

@@ -15,7 +15,10 @@ import (
 	"github.com/tachograph/tacho/dashboards/grafana"
 )
 
-const defaultDaemonURL = "http://127.0.0.1:7480"
+const (
+	defaultDaemonURL     = "http://127.0.0.1:7480"
+	usualProvisioningDir = "/etc/grafana/provisioning"
+)
 
 func newGrafanaCommand() *cobra.Command {
 	var options grafana.Options
@@ -86,10 +89,10 @@ func remainingSteps(options grafana.Options) []string {
 		environment = indent + grafana.PasswordVariable + "=<the ClickHouse user's password>"
 		reach = `Run "tacho serve --clickhouse" on that server's database. Grafana's user there needs SELECT, and must be allowed to set max_execution_time.`
 	}
-	return []string{
-		install,
-		"Add to Grafana's environment (/etc/default/grafana-server on Debian):" + environment + indent + "GF_PATHS_PROVISIONING=" + options.Dir,
-		reach,
-		`Restart Grafana, and open the dashboard folder "Tacho".`,
+	steps := []string{install, "Add to Grafana's environment (/etc/default/grafana-server on Debian):" + environment}
+	if options.Dir != usualProvisioningDir {
+		steps = append(steps, "Unless Grafana already provisions from that folder, also add the following, which replaces "+usualProvisioningDir+":"+
+			indent+"GF_PATHS_PROVISIONING="+options.Dir)
 	}
+	return append(steps, reach, `Restart Grafana, and open the dashboard folder "Tacho".`)
 }

@@ -21,11 +21,11 @@ type query struct {
 
 	RawSQL string `json:"rawSql"`
 
-	Report  string   `json:"report"`
-	Section string   `json:"section"`
-	By      []string `json:"by"`
-	Where   []string `json:"where"`  // KEY=VALUE
-	Params  []string `json:"params"` // NAME=VALUE
+	Report  string            `json:"report"`
+	Section string            `json:"section"`
+	By      []string          `json:"by"`
+	Where   []string          `json:"where"` // KEY=VALUE
+	Params  map[string]string `json:"params"`
 }
 
 // run returns the rows, and what was sent to get them.
@@ -90,12 +90,13 @@ func (q query) reportParameters(span backend.TimeRange) (url.Values, error) {
 	for _, filter := range q.Where {
 		errs = append(errs, add("where", filter))
 	}
-	for _, parameter := range q.Params {
-		name, value, ok := strings.Cut(parameter, "=")
-		if !ok {
-			return nil, fmt.Errorf("the parameter %q is not NAME=VALUE", parameter)
+	for name, value := range q.Params {
+		if value != "" { // an emptied field means the default
+			errs = append(errs, add("param."+name, value))
 		}
-		errs = append(errs, add("param."+name, value))
+		if len(parameters["param."+name]) > 1 {
+			errs = append(errs, fmt.Errorf("%s takes one value, and %s has several", name, value))
+		}
 	}
 	return parameters, errors.Join(errs...)
 }

@@ -21,8 +21,7 @@ WHERE start_seen AND $__timeFilter_ms(started_at)
 -- query: gpu-hours
 SELECT sum(gpus * $__hoursInRange) AS gpu_hours
 FROM engines
-WHERE $__overlaps(started_at, last_seen_at)
-  AND $__where(model_architecture, vllm_version);
+WHERE $__enginesInView;
 
 -- query: sglang
 SELECT count() AS boots
@@ -95,8 +94,7 @@ ORDER BY time, series;
 SELECT ifNull(model_architecture, 'unknown') AS architecture, count() AS engines, sum($__hoursInRange) AS engine_hours,
   engine_hours / nullIf(sum(engine_hours) OVER (), 0) AS hours_share
 FROM engines
-WHERE $__overlaps(started_at, last_seen_at)
-  AND $__where(model_architecture, vllm_version)
+WHERE $__enginesInView
 GROUP BY architecture
 ORDER BY engine_hours DESC, engines DESC, architecture
 LIMIT 100;
@@ -105,8 +103,7 @@ LIMIT 100;
 SELECT ifNull(vllm_version, 'unknown') AS version, count() AS engines, sum($__hoursInRange) AS engine_hours,
   engine_hours / nullIf(sum(engine_hours) OVER (), 0) AS hours_share, max(last_seen_at) AS latest_at
 FROM engines
-WHERE $__overlaps(started_at, last_seen_at)
-  AND $__where(model_architecture, vllm_version)
+WHERE $__enginesInView
 GROUP BY version
 ORDER BY $__versionOrder(version) DESC
 LIMIT 100;

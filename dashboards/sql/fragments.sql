@@ -33,9 +33,15 @@ FROM (
 WHERE series != ''
 ORDER BY time, series;
 
+-- query: enginesInView
+-- A running engine reaches the present, though its last heartbeat may be older than a short time range.
+$__overlaps(started_at, if(running, NULL, last_seen_at))
+  AND $__where(model_architecture, vllm_version)
+
 -- query: hoursInRange
 -- The part of an engine's known lifetime that lies in the time range.
-(dateDiff('millisecond', greatest(started_at, $__fromTime_ms), least(last_seen_at, $__toTime_ms)) / 3600000)
+(greatest(0, least(toUnixTimestamp64Milli(last_seen_at), toUnixTimestamp64Milli($__toTime_ms))
+    - greatest(toUnixTimestamp64Milli(started_at), toUnixTimestamp64Milli($__fromTime_ms))) / 3600000)
 
 -- query: bootsInView
 -- For _boots, which is the boots view without its costly tie to engines.
@@ -43,11 +49,9 @@ $__overlaps(first_seen_at, last_seen_at)
   AND $__where(architecture, version)
 
 -- query: runsInView
-run IN (
-  SELECT run FROM runs
-  WHERE $__overlaps(started_at, last_seen_at)
+-- For the parts of runs. A run whose log gives no time is in every range.
+$__overlaps(run_started_at, run_started_at)
   AND $__where(NULL, NULL)
-)
 
 -- query: statsByWorkload
 -- Stats lines as time, workload and value, for the ten workloads that lead. $1 gives one engine's value in a bucket,

@@ -26,8 +26,7 @@ SELECT ifNull(toString(value), 'unknown') AS setting, engines
 FROM (
   SELECT round(gpu_memory_utilization, 3) AS value, count() AS engines
   FROM engines
-  WHERE $__overlaps(started_at, last_seen_at)
-    AND $__where(model_architecture, vllm_version)
+  WHERE $__enginesInView
   GROUP BY value
   ORDER BY engines DESC, value
   LIMIT 12
@@ -38,8 +37,7 @@ ORDER BY value DESC;
 SELECT ifNull(model_architecture, 'unknown') AS architecture, gpu_type, round(gpu_memory_utilization, 3) AS setting, count() AS engines,
   avg(reserved_bytes) AS reserved_each_bytes, sum(gpus * $__hoursInRange) AS gpu_hours
 FROM engines
-WHERE $__overlaps(started_at, last_seen_at)
-  AND $__where(model_architecture, vllm_version)
+WHERE $__enginesInView
 GROUP BY architecture, gpu_type, setting
 ORDER BY gpu_hours DESC, engines DESC, architecture
 LIMIT 200;

@@ -3,7 +3,7 @@
 -- query: runs
 SELECT count() AS runs
 FROM runs
-WHERE $__overlaps(started_at, last_seen_at)
+WHERE $__overlaps(started_at, started_at)
   AND $__where(NULL, NULL);
 
 -- query: failed-stages
@@ -18,7 +18,7 @@ SELECT quantileExactInclusiveOrNull(0.5)(value) AS median_s FROM measurements WH
 -- query: latest
 SELECT started_at, kind, name, status, seconds AS duration_s, stages, failed_stages, gates, failed_gates, host, run
 FROM runs
-WHERE $__overlaps(started_at, last_seen_at)
+WHERE $__overlaps(started_at, started_at)
   AND $__where(NULL, NULL)
 ORDER BY started_at DESC, run
 LIMIT 100;
@@ -32,7 +32,7 @@ ORDER BY median DESC, stage
 LIMIT 10;
 
 -- query: probes
-SELECT ifNull(any(run_name), run) AS deployment, quantileExactInclusive(0.5)(value) AS median, quantileExactInclusive(0.95)(value) AS p95
+SELECT concat(ifNull(any(run_name), 'run'), ' · ', left(run, 6)) AS deployment, quantileExactInclusive(0.5)(value) AS median, quantileExactInclusive(0.95)(value) AS p95
 FROM measurements
 WHERE name = 'probe_latency' AND $__runsInView
 GROUP BY run

@@ -1,4 +1,4 @@
-import { Alert, Combobox, InlineField, Stack, TagsInput, Text } from '@grafana/ui';
+import { Alert, Combobox, InlineField, Input, Stack, TagsInput, Text } from '@grafana/ui';
 import React, { useId } from 'react';
 
 import type { PartProps } from './QueryEditor';
@@ -7,7 +7,6 @@ import { useResource } from './useResource';
 const LISTS = [
   { field: 'where', label: 'Where', example: 'host=$host', help: 'host, architecture, version or a label, as KEY=VALUE. A variable set to All filters nothing.' },
   { field: 'by', label: 'By', example: 'team', help: 'Groups the rows by host, architecture, version or a label.' },
-  { field: 'params', label: 'Parameters', example: 'NAME=VALUE', help: 'The report\'s own flags, which "tacho report NAME --help" lists.' },
 ] as const;
 
 export function ReportEditor({ datasource, query, change }: PartProps) {
@@ -56,6 +55,17 @@ export function ReportEditor({ datasource, query, change }: PartProps) {
             autoColors={false}
             tags={query[field]}
             onChange={(tags) => change({ [field]: tags })}
+          />
+        </InlineField>
+      ))}
+      {report?.params?.map(({ name, default: fallback, help }) => (
+        <InlineField key={`${report.name}/${name}`} label={name} labelWidth={12} tooltip={help}>
+          <Input
+            id={`${id}-param-${name}`}
+            width={40}
+            placeholder={fallback}
+            defaultValue={query.params?.[name]}
+            onBlur={(event) => change({ params: { ...query.params, [name]: event.currentTarget.value } })}
           />
         </InlineField>
       ))}

@@ -13,8 +13,7 @@ export interface TachoQuery extends DataQuery {
   by?: string[];
   /** KEY=VALUE */
   where?: string[];
-  /** NAME=VALUE */
-  params?: string[];
+  params?: Record<string, string>;
   /** The values of the variables that the query names. The backend quotes them and puts them in. */
   variables?: Record<string, string[]>;
 }
@@ -40,6 +39,7 @@ export interface Report {
   title: string;
   description: string;
   sections: Array<{ name: string; title: string }>;
+  params?: Array<{ name: string; default: string; help: string }>;
 }
 
 export interface Column {

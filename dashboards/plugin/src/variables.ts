@@ -20,7 +20,7 @@ const REFERENCE = /\$(?!__)(\w+)|\$\{(\w+)/g;
 
 /** The present values of the variables that a query names. "All" is ALL, then the values it stands for. */
 export function variablesOf(query: TachoQuery, scopedVars: ScopedVars): Record<string, string[]> {
-  const text = [query.rawSql, query.by, query.where, query.params].join(' ');
+  const text = [query.rawSql, query.by, query.where, Object.values(query.params ?? {})].join(' ');
   const variables: Record<string, string[]> = {};
   for (const [, bare, braced] of text.matchAll(REFERENCE)) {
     const name = bare ?? braced ?? '';
