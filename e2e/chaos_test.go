@@ -1,0 +1,245 @@
+package e2e
+
+import (
+	"bytes"
+	"compress/gzip"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+)
+
+var (
+	chaosKills   = flag.Int("chaos.kills", 8, "how often the chaos test kills Tacho or its engine")
+	chaosRecords = flag.Int("chaos.records", 16_000, "how many distinct records it writes meanwhile")
+	chaosSeed    = flag.Uint64("chaos.seed", 1, "the seed of its choices")
+)
+
+// Each writer makes the same number of records, numbered from 0.
+const (
+	usageFileWriters    = 3
+	usagePosters        = 2
+	logWriters          = 3
+	chaosWriters        = usageFileWriters + usagePosters + logWriters
+	heartbeatsPerEngine = 100
+)
+
+type chaos struct {
+	*machine
+	perWriter int
+	kills     atomic.Int64
+	rotations atomic.Int64
+	usageFile sync.Mutex
+
+	// live is nil while no daemon holds a port.
+	live atomic.Pointer[daemon]
+}
+
+// TestChaos kills Tacho and its engine at random moments, under writers,
+// rotations and POSTs, and then counts what was lost and what was doubled.
+func TestChaos(t *testing.T) {
+	c := &chaos{machine: newMachine(t), perWriter: *chaosRecords / chaosWriters}
+	paths := []string{"usage_stats.json", "logs/*.log"}
+	d := c.serve(paths...)
+	c.live.Store(d)
+
+	var writers sync.WaitGroup
+	for i := range chaosWriters {
+		random := rand.New(rand.NewPCG(*chaosSeed, uint64(i+1)))
+		writers.Go(func() {
+			switch {
+			case i < usageFileWriters:
+				c.writeUsage(i, random)
+			case i < usageFileWriters+usagePosters:
+				c.postUsage(i, random)
+			default:
+				c.writeLog(i, random)
+			}
+		})
+	}
+
+	var daemonKills, engineKills int
+	for random := rand.New(rand.NewPCG(*chaosSeed, 0)); c.kills.Load() < int64(*chaosKills); {
+		if random.IntN(4) > 0 { // the others strike during start-up and recovery
+			d.await("SELECT 1", "1")
+		}
+		time.Sleep(time.Duration(random.IntN(1500)) * time.Millisecond)
+		if !d.running() {
+			t.Fatalf("tacho serve ended by itself:\n%s", d.log())
+		}
+		victim := random.IntN(3)
+		if victim != 0 && c.signalEngine(syscall.SIGKILL) {
+			engineKills++
+		} else {
+			victim = 0
+		}
+		if victim != 1 {
+			c.live.Store(nil)
+			d.kill()
+			daemonKills++
+			d = c.serve(paths...)
+			c.live.Store(d)
+		}
+		c.kills.Add(1)
+	}
+	writers.Wait()
+	t.Logf("seed %d: %d records, %d rotations, %d strikes (%d kills of Tacho, %d of the engine)",
+		*chaosSeed, c.perWriter*chaosWriters, c.rotations.Load(), c.kills.Load(), daemonKills, engineKills)
+	c.verify(d)
+}
+
+func (c *chaos) verify(d *daemon) {
+	usage := c.perWriter * (usageFileWriters + usagePosters)
+	engines := (c.perWriter + heartbeatsPerEngine - 1) / heartbeatsPerEngine * (usageFileWriters + usagePosters)
+	usageRows := fmt.Sprintf(`SELECT %d - uniqExact(uuid, time) AS lost, count() - uniqExact(uuid, time) AS doubled
+		FROM (SELECT uuid, time FROM heartbeats UNION ALL SELECT uuid, started_at FROM engines WHERE start_seen)`, usage)
+	logRows := fmt.Sprintf(`SELECT %d - uniqExact(message) AS lost, count() - uniqExact(message) AS doubled
+		FROM logs WHERE match(message, '^writer \\d+ line \\d+ ends here$')`, c.perWriter*logWriters)
+
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+		if strings.HasPrefix(d.query(usageRows), "0 ") && strings.HasPrefix(d.query(logRows), "0 ") {
+			break
+		}
+	}
+	// Doubles could still be on their way while anything is being read again.
+	d.awaitMetric("tacho_behind_bytes", zero)
+	d.awaitMetric("tacho_spool_bytes", zero)
+	for name, sql := range map[string]string{"usage records": usageRows, "log lines": logRows} {
+		lost, doubled, _ := strings.Cut(d.query(sql), " ")
+		if c.Logf("%s: %s lost, %s doubled", name, lost, doubled); lost != "0" || doubled != "0" {
+			c.Fail()
+		}
+	}
+	d.await("SELECT count(), sum(heartbeats) FROM engines", fmt.Sprint(engines, usage-engines))
+	d.await("SELECT path, offset, message FROM logs WHERE NOT endsWith(message, 'ends here') LIMIT 5", "")
+	d.await("SELECT path, offset, reason FROM rejects LIMIT 5", "")
+}
+
+// chunks spreads a writer's records over all the kills, a few at a time.
+func (c *chaos) chunks(random *rand.Rand, record func(n int) string, write func(text string)) {
+	for n := 0; n < c.perWriter && !c.Failed(); time.Sleep(time.Duration(random.IntN(30)) * time.Millisecond) {
+		var text strings.Builder
+		allowed := c.perWriter * int(c.kills.Load()+1) / (*chaosKills + 1)
+		for end := min(n+1+random.IntN(20), allowed); n < end; n++ {
+			text.WriteString(record(n) + "\n")
+		}
+		if text.Len() > 0 {
+			write(text.String())
+		}
+	}
+}
+
+func usageRecords(writer int) func(n int) string {
+	return func(n int) string {
+		uuid := fmt.Sprintf("%08x-0000-4000-8000-%012d", uint32(n/heartbeatsPerEngine)*2654435761, writer)
+		if n%heartbeatsPerEngine == 0 {
+			return start(uuid)
+		}
+		return heartbeat(uuid, n%heartbeatsPerEngine)
+	}
+}
+
+// writeUsage shares one file with the other writers and, like vLLM, reopens it
+// for each write. It posts some records too, without retrying.
+func (c *chaos) writeUsage(writer int, random *rand.Rand) {
+	c.chunks(random, usageRecords(writer), func(text string) {
+		c.usageFile.Lock()
+		c.append("usage_stats.json", text)
+		if random.IntN(c.rotationOdds()) == 0 {
+			rotated := c.rotatedName("usage_stats.json")
+			c.check(os.Rename(c.path("usage_stats.json"), rotated))
+			c.maybeCompress(random, rotated)
+		}
+		c.usageFile.Unlock()
+		if random.IntN(10) == 0 {
+			c.post(text)
+		}
+	})
+}
+
+// postUsage sends each record until it is acknowledged, and never after that.
+func (c *chaos) postUsage(writer int, random *rand.Rand) {
+	c.chunks(random, usageRecords(writer), func(text string) {
+		for !c.post(text) && !c.Failed() {
+			time.Sleep(20 * time.Millisecond)
+		}
+	})
+}
+
+func (c *chaos) post(text string) bool {
+	d := c.live.Load()
+	if d == nil {
+		return false
+	}
+	status, _ := d.request(http.MethodPost, "/v1/usage?host=chaos", text)
+	return status == http.StatusOK
+}
+
+// writeLog cuts its writes in mid-line, and rotates by renaming or by copying and truncating.
+func (c *chaos) writeLog(writer int, random *rand.Rand) {
+	name := fmt.Sprintf("logs/writer%d.log", writer)
+	line := func(n int) string {
+		return fmt.Sprintf("INFO 05-28 20:26:40 [chaos.py:1] writer %d line %d ends here", writer, n)
+	}
+	c.chunks(random, line, func(text string) {
+		cut := random.IntN(len(text))
+		c.append(name, text[:cut])
+		if random.IntN(60) == 0 {
+			time.Sleep(time.Second) // long enough for the half line to be stored
+		}
+		if random.IntN(c.rotationOdds()) != 0 {
+			c.append(name, text[cut:])
+			return
+		}
+		rotated := c.rotatedName(name)
+		if random.IntN(2) == 0 {
+			c.check(os.Rename(c.path(name), rotated))
+			time.Sleep(time.Duration(random.IntN(300)) * time.Millisecond)
+			c.append(strings.TrimPrefix(rotated, c.home), text[cut:])
+		} else {
+			c.append(name, text[cut:])
+			content, err := os.ReadFile(c.path(name))
+			c.check(err)
+			c.check(os.WriteFile(rotated, content, 0o644))
+			c.check(os.Truncate(c.path(name), 0))
+		}
+		c.maybeCompress(random, rotated)
+	})
+}
+
+// rotationOdds gives each writer about one rotation for two kills.
+func (c *chaos) rotationOdds() int { return max(c.perWriter/10*2 / *chaosKills, 2) }
+
+func (c *chaos) rotatedName(name string) string {
+	return fmt.Sprint(c.path(name), ".", c.rotations.Add(1))
+}
+
+func (c *chaos) maybeCompress(random *rand.Rand, path string) {
+	if random.IntN(2) == 0 {
+		content, err := os.ReadFile(path)
+		c.check(err)
+		c.check(os.WriteFile(path+".gz", []byte(gzipped(string(content))), 0o644))
+		c.check(os.Remove(path))
+	}
+}
+
+func (c *chaos) check(err error) {
+	if err != nil {
+		c.Error(err)
+	}
+}
+
+func gzipped(text string) string {
+	var packed bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
+	_, _ = w.Write([]byte(text))
+	w.Close()
+	return packed.String()
+}
