@@ -238,6 +238,7 @@ func (t *isoTimes) row(cells [][]byte) error {
 
 var (
 	syntaxPosition = regexp.MustCompile(`failed at position (\d+)`)
+	unknownName    = regexp.MustCompile("(?:identifier|Function with name) [`']([^`']+)")
 	expectation    = regexp.MustCompile(`Expected (?:one of: )?[^\n]{0,160}`)
 	// transient are the codes that say something about the server, not the query.
 	transient = map[proto.Error]bool{
@@ -253,6 +254,9 @@ func explainException(err error, sql string, prefix int) error {
 	if !ok || transient[code] {
 		return err
 	}
+	if name := unknownName.FindStringSubmatch(message); name != nil && strings.Contains(sql, name[1]) {
+		message += "\n" + pointAt(sql, strings.Index(sql, name[1]))
+	}
 	switch position := syntaxPosition.FindStringSubmatch(message); {
 	case code == proto.ErrTimeoutExceeded:
 		return errTooSlow
@@ -263,7 +267,7 @@ func explainException(err error, sql string, prefix int) error {
 		return invalidf("syntax error at line %d, column %d:\n%s\n%s", line, offset-strings.LastIndexByte(sql[:offset], '\n'),
 			pointAt(sql, offset), expectation.FindString(message))
 	case code == proto.ErrUnknownTable:
-		message += ". SHOW TABLES lists the views"
+		message = strings.TrimRight(message, ".") + "\nSHOW TABLES lists the views."
 	}
 	const maxMessage = 1500
 	if len(message) > maxMessage {

@@ -2,6 +2,7 @@ package query
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -35,6 +36,8 @@ func parseStatement(sql string) (statement, error) {
 			continue
 		case closed:
 			return statement{}, invalidf("one statement at a time: there is more after the semicolon\n%s", pointAt(sql, at[0]))
+		case word == "=" && slices.Contains(words, "SETTINGS") && limitSetting.MatchString(words[len(words)-1]):
+			return statement{}, invalidf("a query cannot change its own limits\n%s", pointAt(sql, at[0]))
 		case word == "(":
 			depth++
 		case word == ")":
@@ -60,6 +63,9 @@ func parseStatement(sql string) (statement, error) {
 	}
 	return s, nil
 }
+
+// limitSetting names what would be accepted in a subquery and then have no effect.
+var limitSetting = regexp.MustCompile(`^\W?(READONLY|MAX_EXECUTION_TIME|MAX_(UNTRACKED_)?MEMORY\w*|MAX_RESULT_\w+|(TIMEOUT|RESULT)_OVERFLOW_MODE)\W?$`)
 
 // outputFormatName tells a FORMAT clause from a column that is called format.
 var outputFormatName = regexp.MustCompile(`^(JSON|CSV|TSV|TAB|PRETTY|VERTICAL|NATIVE|PARQUET|ARROW|MARKDOWN|VALUES|ROWBINARY|NULL|XML)`)

@@ -2,11 +2,14 @@ package sql
 
 import (
 	"embed"
+	"fmt"
 	"io/fs"
 	"path"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/zeebo/xxh3"
 )
 
 //go:embed migrations/*.sql views/*.sql
@@ -30,9 +33,11 @@ type definition struct {
 }
 
 var (
-	statementEnd = regexp.MustCompile(`(?m);[ \t]*$`)
-	commentLine  = regexp.MustCompile(`(?m)^[ \t]*--.*$`)
-	viewName     = regexp.MustCompile(`CREATE OR REPLACE VIEW (\w+)`)
+	statementEnd    = regexp.MustCompile(`(?m);[ \t]*$`)
+	commentLine     = regexp.MustCompile(`(?m)^[ \t]*--.*$`)
+	mergeTreeEngine = regexp.MustCompile(`ENGINE = (\w*MergeTree)(?:\(([^)]*)\))?`)
+	tableSettings   = regexp.MustCompile(`\bSETTINGS\s`)
+	viewName        = regexp.MustCompile(`CREATE OR REPLACE VIEW (\w+)`)
 )
 
 // load reads migrations/NNNN_*.sql and views/*.sql, each in name order.
@@ -93,3 +98,43 @@ func firstGroup(pattern *regexp.Regexp, text string) string {
 }
 
 func (d definition) version() uint32 { return d.migrations[len(d.migrations)-1].version }
+
+// hash changes when a view or the servers do.
+func (d definition) hash(nodes cluster) uint64 {
+	hash := xxh3.New()
+	for _, v := range d.views {
+		_, _ = hash.WriteString(v.statement)
+	}
+	_, _ = fmt.Fprint(hash, nodes)
+	return hash.Sum64()
+}
+
+// tableSteps are the statements of the migrations after a version.
+func (d definition) tableSteps(after uint32) []step {
+	var steps []step
+	for _, m := range d.migrations {
+		for _, statement := range m.statements {
+			if m.version > after {
+				steps = append(steps, step{m.name, withDurability(statement)})
+			}
+		}
+	}
+	return steps
+}
+
+func (v view) step() step { return step{"view " + v.name, v.statement} }
+
+// durability is added to every table: without it an acknowledged insert or a
+// finished merge can be lost with the power.
+const durability = "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1"
+
+func withDurability(statement string) string {
+	statement = strings.TrimSpace(commentLine.ReplaceAllString(statement, ""))
+	if !mergeTreeEngine.MatchString(statement) {
+		return statement
+	}
+	if tableSettings.MatchString(statement) {
+		return tableSettings.ReplaceAllString(statement, "SETTINGS "+durability+", ")
+	}
+	return statement + "\nSETTINGS " + durability
+}

@@ -6,141 +6,168 @@
 package sql
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/ClickHouse/ch-go/proto"
-	"github.com/zeebo/xxh3"
 
+	"github.com/tachograph/tacho/internal/macro"
 	"github.com/tachograph/tacho/internal/store"
 )
 
 // Options shapes the schema.
-type Options struct{}
+type Options struct {
+	// Cluster spreads a new database over the cluster of this name. An existing database remembers it.
+	Cluster   string
+	Retention Retention
+}
 
-// durability is added to every table: without it an acknowledged insert or a
-// finished merge can be lost with the power.
-const durability = "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1"
-
+// Each server has its own schema_versions, written when everything else is in place.
 const createVersions = `CREATE TABLE IF NOT EXISTS schema_versions (
-    version UInt32, views_hash UInt64, applied_at DateTime64(6, 'UTC') DEFAULT now64(6)
+    version UInt32, definition_hash UInt64, cluster String, shards UInt32, applied_at DateTime64(6, 'UTC') DEFAULT now64(6)
 ) ENGINE = MergeTree ORDER BY version`
 
-const attempts = 4
+// state is the latest row of schema_versions.
+type state struct {
+	version uint32
+	hash    uint64
+	cluster string
+	shards  uint32
+}
 
-// Migrate creates the database or brings it up to date. It refuses a server
-// that is too old, and a database that a later Tacho has written.
-func Migrate(ctx context.Context, login store.Options, _ Options) error {
+// Migrate creates the database or brings it up to date, and returns the logins
+// of its shards if it has any. It refuses a server that is too old, and a
+// database that a later Tacho has written.
+func Migrate(ctx context.Context, login store.Options, options Options) ([]store.Options, error) {
 	d, err := load(embedded)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	return d.migrate(ctx, login, options)
+}
+
+func (d definition) migrate(ctx context.Context, login store.Options, options Options) ([]store.Options, error) {
+	const attempts = 4
 	for attempt := 1; ; attempt++ {
-		err := d.apply(ctx, login)
+		shards, err := d.apply(ctx, login, options)
 		// Two processes that replace one view at the same moment can trip each other.
 		if _, _, refused := store.Exception(err); !refused || attempt == attempts {
-			return err
+			return shards, err
 		}
 		time.Sleep(time.Duration(attempt) * 50 * time.Millisecond)
 	}
 }
 
-type state struct {
-	version   uint32
-	viewsHash uint64
+func (d definition) apply(ctx context.Context, login store.Options, options Options) ([]store.Options, error) {
+	var (
+		found state
+		nodes cluster
+	)
+	err := withDatabase(login, "", func(server *store.DB) (err error) {
+		if err := server.CheckVersion(); err != nil {
+			return err
+		}
+		if found, err = readState(ctx, server, login.Database); err != nil {
+			return err
+		}
+		nodes, err = findCluster(ctx, server, cmp.Or(found.cluster, options.Cluster))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	wanted := state{d.version(), d.hash(nodes), nodes.name, nodes.shards()}
+	if err := checkCompatible(login.Database, found, wanted, options.Cluster); err != nil {
+		return nil, err
+	}
+	if found != wanted {
+		if nodes.name == "" {
+			err = d.upgradeServer(ctx, login, found, wanted)
+		} else {
+			err = d.upgradeCluster(ctx, login, nodes, wanted)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	shards := nodes.shardLogins(login)
+	return shards, options.Retention.apply(ctx, login, shards)
 }
 
-func (d definition) apply(ctx context.Context, login store.Options) error {
-	database := login.Database
-	login.Database = ""
-	server, err := store.Open(login)
-	if err != nil {
-		return err
+func checkCompatible(database string, found, wanted state, statedCluster string) error {
+	switch {
+	case found.version > wanted.version:
+		return store.SetupErrorf("the database %q has schema version %d, which is newer than this tacho's %d: upgrade tacho", database, found.version, wanted.version)
+	case found.version > 0 && statedCluster != "" && statedCluster != found.cluster:
+		return store.SetupErrorf("the database %q was not made for the cluster %q: leave out --cluster, or choose a new --database", database, statedCluster)
+	case found.version > 0 && found.shards != wanted.shards:
+		return store.SetupErrorf("the database %q was made for %d shards and the cluster now has %d, which would part engines from their heartbeats: restore the layout, or copy the data to a new --database",
+			database, found.shards, wanted.shards)
 	}
-	defer func() { _ = server.Close() }()
-	if err := server.CheckVersion(); err != nil {
-		return err
-	}
+	return nil
+}
 
-	found, err := readState(ctx, server, database)
-	if err != nil {
-		return err
-	}
-	wanted := state{d.version(), d.viewsHash()}
-	if found.version > wanted.version {
-		return store.SetupErrorf("the database %q has schema version %d, and this tacho knows only up to %d: upgrade tacho", database, found.version, wanted.version)
-	}
-	if found == wanted {
-		return nil
-	}
-
-	if err := server.Exec(ctx, "CREATE DATABASE IF NOT EXISTS "+store.Identifier(database)); err != nil {
-		return err
-	}
+// withDatabase connects for the length of work. The database "" is the user's default.
+func withDatabase(login store.Options, database string, work func(*store.DB) error) error {
 	login.Database = database
 	db, err := store.Open(login)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = db.Close() }()
-	return d.upgrade(ctx, db, found, wanted)
+	return work(db)
 }
 
 func readState(ctx context.Context, server *store.DB, database string) (state, error) {
 	var found state
-	err := server.Scan(ctx, "SELECT max(version), argMax(views_hash, (version, applied_at)) FROM "+store.Identifier(database)+".schema_versions",
-		&found.version, &found.viewsHash)
+	err := server.Scan(ctx, "SELECT version, definition_hash, cluster, shards FROM "+store.Identifier(database)+
+		".schema_versions ORDER BY version DESC, applied_at DESC LIMIT 1", &found.version, &found.hash, &found.cluster, &found.shards)
 	if code, _, _ := store.Exception(err); code == proto.ErrUnknownDatabase || code == proto.ErrUnknownTable {
 		return state{}, nil
 	}
 	return found, err
 }
 
-func (d definition) upgrade(ctx context.Context, db *store.DB, found, wanted state) error {
-	if err := db.Exec(ctx, withDurability(createVersions)); err != nil {
+// step is a statement, and its place for an error to name.
+type step struct{ place, statement string }
+
+// execute creates the database if need be, and runs steps in it.
+func execute(ctx context.Context, login store.Options, database string, steps []step) error {
+	err := withDatabase(login, "", func(server *store.DB) error {
+		// Asking first spares a user whose database was made for them the grant to create one.
+		var exists uint8
+		if err := server.Scan(ctx, "EXISTS DATABASE "+store.Identifier(database), &exists); err != nil || exists == 1 {
+			return err
+		}
+		return server.Exec(ctx, "CREATE DATABASE IF NOT EXISTS "+store.Identifier(database))
+	})
+	if err != nil {
 		return err
 	}
-	for _, m := range d.migrations {
-		if m.version <= found.version && found.viewsHash == wanted.viewsHash {
-			continue
-		}
-		for _, statement := range m.statements {
-			if err := db.Exec(ctx, withDurability(statement)); err != nil {
-				return fmt.Errorf("%s: %w", m.name, err)
+	return withDatabase(login, database, func(db *store.DB) error {
+		for _, s := range steps {
+			if err := db.Exec(ctx, s.statement); err != nil {
+				return fmt.Errorf("apply the schema: %s: %w", s.place, err)
 			}
 		}
-	}
-	for _, v := range d.views {
-		if err := db.Exec(ctx, v.statement); err != nil {
-			return fmt.Errorf("view %s: %w", v.name, err)
-		}
-	}
-	return db.Exec(ctx, fmt.Sprintf("INSERT INTO schema_versions (version, views_hash) SELECT %d, %d", wanted.version, wanted.viewsHash))
+		return nil
+	})
 }
 
-func (d definition) viewsHash() uint64 {
-	hash := xxh3.New()
+func (d definition) upgradeServer(ctx context.Context, login store.Options, found, wanted state) error {
+	steps := d.tableSteps(found.version)
 	for _, v := range d.views {
-		_, _ = hash.WriteString(v.statement)
+		steps = append(steps, v.step())
 	}
-	return hash.Sum64()
+	return execute(ctx, login, login.Database, append(steps, wanted.steps()...))
 }
 
-var (
-	mergeTreeEngine = regexp.MustCompile(`ENGINE = (\w*MergeTree)`)
-	tableSettings   = regexp.MustCompile(`\bSETTINGS\s`)
-)
-
-func withDurability(statement string) string {
-	statement = commentLine.ReplaceAllString(statement, "")
-	if !mergeTreeEngine.MatchString(statement) {
-		return statement
+func (s state) steps() []step {
+	return []step{
+		{"schema_versions", withDurability(createVersions)},
+		{"schema_versions", fmt.Sprintf("INSERT INTO schema_versions (version, definition_hash, cluster, shards) SELECT %d, %d, %s, %d",
+			s.version, s.hash, macro.Quote(s.cluster), s.shards)},
 	}
-	if tableSettings.MatchString(statement) {
-		return tableSettings.ReplaceAllString(statement, "SETTINGS "+durability+", ")
-	}
-	return strings.TrimSpace(statement) + "\nSETTINGS " + durability
 }

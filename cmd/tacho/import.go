@@ -42,6 +42,7 @@ is told from its content. Importing anything twice stores it once.`,
 	}
 	flags := command.Flags()
 	c.storage.register(flags)
+	c.storage.registerRetention(flags)
 	c.ingestion.register(flags)
 	flags.BoolVar(&c.strict, "strict", false, "exit 1 if any record is rejected or any file skipped")
 	flags.BoolVar(&c.reparse, "reparse", false, "replace the stored facts of each log, after its rules have changed")

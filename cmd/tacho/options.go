@@ -2,12 +2,8 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // for --timezone in containers that have no zone files
@@ -33,8 +29,18 @@ func (o *storageOptions) register(flags *pflag.FlagSet) {
 	flags.StringVar(&o.config.DSN, "clickhouse", "", "use this server, not the embedded engine: a `DSN` such as clickhouse://user:password@host:9000")
 	flags.StringVar(&o.config.ReaderDSN, "clickhouse-reader", "", "`DSN` of a user on that server with only SELECT, for users' SQL")
 	flags.StringVar(&o.config.Database, "database", "", "`name` of the database (default: the DSN's, else "+backend.DefaultDatabase+")")
+	flags.StringVar(&o.config.Schema.Cluster, "cluster", "", "spread a new database over the ClickHouse cluster of this `name`")
 	flags.StringVar(&o.config.Engine.Library, "engine-library", "", "`path` of chDB's libchdb.so (default: beside the executable, else fetched once)")
 	flags.Var(&o.engineMemory, "engine-memory", "memory cap of the embedded engine")
+}
+
+// registerRetention is for the commands that write.
+func (o *storageOptions) registerRetention(flags *pflag.FlagSet) {
+	retention := &o.config.Schema.Retention
+	const how = " for this long after they are stored, such as 30d, or forever; stays in force until changed"
+	flags.Var(period{&retention.Logs}, "retain-logs", "keep log lines"+how)
+	flags.Var(period{&retention.Stats}, "retain-stats", "keep engine stats"+how)
+	flags.Var(period{&retention.GPUSamples}, "retain-gpu-samples", "keep GPU samples"+how)
 }
 
 func defaultDataDir() string {
@@ -114,47 +120,4 @@ func (o *outputOptions) timeRange() (from, to time.Time, err error) {
 		err = usageError{err}
 	}
 	return from, to, err
-}
-
-// choice is a flag with a fixed set of values.
-type choice struct {
-	value   string
-	allowed []string
-}
-
-func (c *choice) String() string { return c.value }
-func (*choice) Type() string     { return "choice" }
-
-func (c *choice) Set(value string) error {
-	if !slices.Contains(c.allowed, value) {
-		return fmt.Errorf("expected one of %s", strings.Join(c.allowed, ", "))
-	}
-	c.value = value
-	return nil
-}
-
-// byteSize is a flag such as 512MiB or 4G. Every unit is binary.
-type byteSize int64
-
-var sizePattern = regexp.MustCompile(`(?i)^(\d+(?:\.\d+)?) ?([KMGT]?)(?:i?B?)$`)
-
-func (*byteSize) Type() string { return "size" }
-
-func (s *byteSize) String() string {
-	for i, unit := range []string{"GiB", "MiB", "KiB"} {
-		if scale := byteSize(1) << (30 - 10*i); *s != 0 && *s%scale == 0 {
-			return strconv.FormatInt(int64(*s/scale), 10) + unit
-		}
-	}
-	return strconv.FormatInt(int64(*s), 10)
-}
-
-func (s *byteSize) Set(text string) error {
-	match := sizePattern.FindStringSubmatch(text)
-	if match == nil {
-		return fmt.Errorf("expected a size such as 512MiB or 4GiB")
-	}
-	number, err := strconv.ParseFloat(match[1], 64)
-	*s = byteSize(number * float64(int64(1)<<(10*strings.Index(" KMGT", strings.ToUpper(match[2])))))
-	return err
 }

@@ -75,6 +75,9 @@ func (c Config) logins() (writer, reader *store.Options, err error) {
 	if reader != nil && writer == nil {
 		return nil, nil, errors.New("--clickhouse-reader needs --clickhouse: the embedded engine has its own reader")
 	}
+	if c.Schema.Cluster != "" && writer == nil {
+		return nil, nil, errors.New("--cluster needs --clickhouse, naming any server of the cluster")
+	}
 	if c.Database != "" && !databaseName.MatchString(c.Database) {
 		return nil, nil, fmt.Errorf("--database %q: use letters, digits, _ and - only", c.Database)
 	}
@@ -97,10 +100,10 @@ func Open(ctx context.Context, config Config) (*Backend, error) {
 	writer.Database = cmp.Or(config.Database, writer.Database, DefaultDatabase)
 	maps.Copy(writer.Settings, writerSettings)
 	unprepared := *writer
-	writer.Prepare = func(ctx context.Context) error {
+	writer.Prepare = func(ctx context.Context) ([]store.Options, error) {
 		if b.Engine != nil {
 			if _, err := b.Engine.Join(ctx); err != nil {
-				return err
+				return nil, err
 			}
 		}
 		return schema.Migrate(ctx, unprepared, config.Schema)
@@ -108,7 +111,8 @@ func Open(ctx context.Context, config Config) (*Backend, error) {
 	if b.DB, err = store.Open(*writer); err != nil || reader == nil {
 		return b, err
 	}
-	reader.Database, reader.Prepare = writer.Database, b.DB.Ping
+	reader.Database = writer.Database
+	reader.Prepare = func(ctx context.Context) ([]store.Options, error) { return nil, b.DB.Ping(ctx) }
 	b.Reader, err = store.Open(*reader)
 	return b, err
 }

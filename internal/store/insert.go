@@ -97,10 +97,12 @@ func (d dialer) DialContext(ctx context.Context, _, _ string) (net.Conn, error) 
 
 // Delete removes the rows of a table that meet a condition, and returns once they are gone.
 func (db *DB) Delete(ctx context.Context, table, condition string) error {
-	var matching uint64
-	err := db.Scan(ctx, "SELECT count() FROM "+Identifier(table)+" WHERE "+condition, &matching)
-	if err != nil || matching == 0 {
-		return err
-	}
-	return db.Exec(ctx, "DELETE FROM "+Identifier(table)+" WHERE "+condition)
+	return db.OnEachShard(ctx, func(ctx context.Context, shard *DB) error {
+		var matching uint64
+		err := shard.Scan(ctx, "SELECT count() FROM "+Identifier(table)+" WHERE "+condition, &matching)
+		if err != nil || matching == 0 {
+			return err
+		}
+		return shard.Exec(ctx, "DELETE FROM "+Identifier(table)+" WHERE "+condition)
+	})
 }

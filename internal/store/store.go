@@ -38,13 +38,16 @@ type Options struct {
 	TLS            *tls.Config
 	Settings       map[string]string
 
+	// Replicated says that the tables use the replicated engines.
+	Replicated bool
 	// Unconfined says that SQL's file function can read any file on this machine.
 	Unconfined bool
 
 	// Dial replaces the network connection to Addresses.
 	Dial func(context.Context) (net.Conn, error)
-	// Prepare runs before the first operation, and again until it has succeeded once.
-	Prepare func(context.Context) error
+	// Prepare runs before the first operation, and again until it has succeeded
+	// once. On a cluster it returns how to reach the tables of each shard.
+	Prepare func(context.Context) (shards []Options, err error)
 }
 
 // DB is a pool of connections to one database. It connects on demand and is safe for concurrent use.
@@ -55,6 +58,7 @@ type DB struct {
 
 	prepared    atomic.Bool
 	prepareTurn chan struct{}
+	shards      []*DB // fixed once prepared
 }
 
 // Open returns a pool without connecting.
@@ -114,9 +118,18 @@ func (db *DB) prepare(ctx context.Context) error {
 	if db.prepared.Load() {
 		return nil
 	}
-	err := db.options.Prepare(ctx)
-	db.prepared.Store(err == nil)
-	return err
+	shards, err := db.options.Prepare(ctx)
+	if err != nil {
+		return err
+	}
+	db.shards = make([]*DB, len(shards))
+	for i, options := range shards {
+		if db.shards[i], err = Open(options); err != nil {
+			return err
+		}
+	}
+	db.prepared.Store(true)
+	return nil
 }
 
 // withoutDeadline hides a deadline, though not its expiry, from clickhouse-go,
@@ -184,6 +197,11 @@ func (db *DB) Strings(ctx context.Context, statement string) ([]string, error) {
 // Close drops every connection.
 func (db *DB) Close() error {
 	err := db.queries.Close()
+	if db.prepared.Load() {
+		for _, shard := range db.shards {
+			err = errors.Join(err, shard.Close())
+		}
+	}
 	for {
 		select {
 		case client := <-db.inserters:

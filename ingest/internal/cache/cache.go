@@ -50,6 +50,12 @@ func refreshShard(ctx context.Context, db *store.DB) error {
 	if err := db.Each(ctx, pendingSQL, []any{&m.prefix, &m.id, &m.uuids}, func() { pending = append(pending, m) }); err != nil {
 		return err
 	}
+	if len(pending) > 0 && db.Replicated() {
+		// This replica may have a mark before it has the records behind it.
+		if err := db.Exec(ctx, "SYSTEM SYNC REPLICA usage_records LIGHTWEIGHT"); err != nil {
+			return err
+		}
+	}
 	for len(pending) > 0 {
 		n, uuids := 0, uint64(0)
 		for ; n < len(pending) && n < sliceMarks && uuids < sliceUUIDs; n++ {
