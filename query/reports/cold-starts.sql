@@ -4,7 +4,7 @@
 -- param: limit | 10 | how many of the slowest boots to list
 
 -- section: workloads | By workload
--- note: Phases are means over all of a row's boots, so they add up to mean_s. other_s is what the log does not explain.
+-- note: Phases are means over all of a row's boots, so they add up to the mean. The other phase is what the log does not explain.
 SELECT
     $__by(architecture, version) AS grp,
     workload, count() AS boots,

@@ -24,6 +24,7 @@ WHERE before[setting] != after[setting]
     AND NOT match(setting, volatile)
     AND NOT (has(unset, before[setting]) AND has(unset, after[setting]))
     AND NOT (bad IS NULL AND (cut_short OR mapContains(placement, setting)))
+    AND NOT (before['engine'] != after['engine'] AND (good IS NULL OR bad IS NULL))
 ORDER BY workload, NOT mapContains(placement, setting), good IS NULL OR bad IS NULL, setting;
 
 -- section: boots | The boots compared

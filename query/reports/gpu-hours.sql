@@ -4,11 +4,13 @@
 
 -- section: periods | GPU hours
 -- note: The least counts each engine to its last record, the most 10 minutes longer. Engines that share a GPU each count it. Periods are in UTC.
+-- note: Two columns come from logs, each up to a boot's last line: SGLang, which writes no usage records, and boots of either engine that never came up.
 WITH
     $__param(period) = 'day' AS daily,
     spans AS (
         SELECT
             $__by(model_architecture, vllm_version) AS grp,
+            'engine' AS source,
             gpus,
             greatest(toUnixTimestamp64Milli(started_at), toUnixTimestamp64Milli($__fromTime_ms)) AS begins,
             least(toUnixTimestamp64Milli(last_seen_at), toUnixTimestamp64Milli($__toTime_ms)) AS least_ends,
@@ -17,10 +19,21 @@ WITH
         FROM engines
         WHERE $__where(model_architecture, vllm_version) AND begins < most_ends
             AND NOT throwIf($__param(period) NOT IN ('day', 'month'), 'period must be day or month')
+        UNION ALL
+        SELECT
+            $__by(architecture, version) AS grp,
+            if(came_up, 'log only', 'never came up') AS source,
+            gpus,
+            greatest(toUnixTimestamp64Milli(assumeNotNull(first_seen_at)), toUnixTimestamp64Milli($__fromTime_ms)) AS begins,
+            least(toUnixTimestamp64Milli(assumeNotNull(coalesce(ended_at, last_seen_at))), toUnixTimestamp64Milli($__toTime_ms)) AS least_ends,
+            least_ends AS most_ends
+        FROM _boots
+        WHERE (engine != 'vllm' OR NOT came_up) AND first_seen_at IS NOT NULL AND $__where(architecture, version) AND begins < most_ends
     ),
     days AS (
         SELECT
             grp,
+            source,
             day,
             countIf(day = intDiv(begins, 86400000)) AS begun,
             count() AS present,
@@ -28,14 +41,16 @@ WITH
             sum(gpus * (least(most_ends, (day + 1) * 86400000) - greatest(begins, day * 86400000))) / 3.6e6 AS most_hours
         FROM spans
         ARRAY JOIN range(intDiv(begins, 86400000), intDiv(most_ends - 1, 86400000) + 1) AS day
-        GROUP BY grp, day
+        GROUP BY grp, source, day
     )
 SELECT
     grp,
     formatDateTime(toDate32('1970-01-01') + day, if(daily, '%F', '%Y-%m')) AS period,
-    sum(begun) + argMin(present - begun, day) AS engines,
-    sum(least_hours) AS gpu_hours_min,
-    sum(most_hours) AS gpu_hours_max,
+    sumIf(begun, source = 'engine') + argMinIf(present - begun, day, source = 'engine') AS engines,
+    sumIf(least_hours, source = 'engine') AS gpu_hours_min,
+    sumIf(most_hours, source = 'engine') AS gpu_hours_max,
+    sumIf(least_hours, source = 'log only') AS log_only_gpu_hours,
+    sumIf(least_hours, source = 'never came up') AS never_came_up_gpu_hours,
     gpu_hours_min / nullIf(sum(gpu_hours_min) OVER (), 0) AS share
 FROM days
 GROUP BY grp, period

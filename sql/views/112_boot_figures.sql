@@ -3,13 +3,17 @@
 CREATE OR REPLACE VIEW _boots AS
 SELECT
     leftPad(lower(hex(subject_id)), 16, '0') AS boot_id,
-    engine, host, labels, path, version, model, architecture, offline,
+    engine, host, labels, path, version, model, architecture,
+    multiIf(is_server OR ready.2 = 'ready', false, b.start_seen AND came_up, true, NULL) AS offline,
     coalesce(nullIf(labels['workload'], ''), model) AS workload,
     toBool(b.start_seen) AS start_seen,
     if(b.start_seen, coalesce(began_at, first_seen_at), NULL) AS started_at,
-    first_seen_at, came_up, ready_at, ended_at, last_seen_at,
+    first_seen_at, came_up, ready.4 AS ready_at, ending.4 AS ended_at, last_seen_at,
     if(came_up, 'serving', phase) AS last_phase,
-    outcome, cause, evidence, evidence_offset,
+    multiIf(failed AND came_up, 'crashed', failed, 'failed', ending.3 != '', 'stopped', came_up, 'ready', 'unknown') AS outcome,
+    multiIf(NOT failed, NULL, specific.3 != '', specific.2, 'other') AS cause,
+    if(failed, explanation.3, NULL) AS evidence,
+    if(failed, explanation.1, NULL) AS evidence_offset,
     CASE cause
         WHEN 'gpu_occupied' THEN 'Stop what else holds the GPU (see nvidia-smi), or lower gpu_memory_utilization.'
         WHEN 'no_kv_memory' THEN 'The weights leave no room: raise gpu_memory_utilization (SGLang: mem_fraction_static), add GPUs or quantize.'

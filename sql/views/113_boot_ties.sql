@@ -1,13 +1,13 @@
 -- Pairs a boot with the engine that started during it, where neither has another candidate.
 -- The hour is in the join's key so that a host's many engines and boots are never compared all with all.
 CREATE OR REPLACE VIEW _boot_ties AS
-SELECT boot_id, engine_id, gpu_type, model_architecture, gpu_memory_utilization
+SELECT host, boot_id, engine_id, gpu_type, model_architecture, gpu_memory_utilization
 FROM (
     SELECT
-        b.boot_id AS boot_id, e.engine_id AS engine_id, e.gpu_type AS gpu_type, e.model_architecture AS model_architecture,
+        e.host AS host, b.boot_id AS boot_id, e.engine_id AS engine_id, e.gpu_type AS gpu_type, e.model_architecture AS model_architecture,
         if(e.kv_cache_memory_bytes IS NULL, e.gpu_memory_utilization, NULL) AS gpu_memory_utilization,
-        count() OVER (PARTITION BY b.boot_id) AS engines_of_boot,
-        count() OVER (PARTITION BY e.engine_id) AS boots_of_engine
+        count() OVER (PARTITION BY e.host, b.boot_id) AS engines_of_boot,
+        count() OVER (PARTITION BY e.host, e.engine_id) AS boots_of_engine
     FROM engines AS e
     INNER JOIN (
         SELECT

@@ -51,7 +51,8 @@ SELECT
     b.boot_id AS boot_id,
     engine,
     nullIf(t.engine_id, '') AS engine_id,
-    host, labels, path, workload, version, model,
+    b.host AS host,
+    labels, path, workload, version, model,
     coalesce(b.architecture, t.model_architecture) AS architecture,
     offline, start_seen, started_at, first_seen_at, came_up, ready_at, ended_at, last_seen_at, last_phase, outcome, cause, evidence,
     evidence_offset, remedy,
@@ -61,4 +62,4 @@ SELECT
     weights_gib, kv_cache_gib, kv_cache_tokens, max_concurrency, cold_start_s, download_s, weights_s, compile_s, graphs_s, other_s,
     init_s, compile_cache_hit, config, pids, source_id, first_offset, last_offset
 FROM _boots AS b
-ANY LEFT JOIN _boot_ties AS t ON t.boot_id = b.boot_id;
+ANY LEFT JOIN _boot_ties AS t ON t.host = b.host AND t.boot_id = b.boot_id;

@@ -26,7 +26,7 @@ SELECT
     multiIf(failure != '', 'fail', success != '' OR closing_verdict IS NOT NULL, 'pass', 'unknown') AS verdict,
     measured AS value, bound AS threshold,
     nullIf(arrayStringConcat(arrayDistinct(arrayFilter(line -> line != '', [
-        measurement, multiIf(failure != '', failure, success != '', success, ifNull(closing_verdict, ''))
+        measurement, multiIf(failure != '', failure, success != '', success, ifNull(concat('not named in: ', closing_verdict), ''))
     ])), '; '), '') AS evidence,
     first_time AS time,
     host, labels, path, source_id, first_offset AS run_offset
