@@ -14,6 +14,8 @@ import (
 	"regexp"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/tachograph/tacho/ingest/internal/cache"
 	"github.com/tachograph/tacho/ingest/internal/logs"
 	"github.com/tachograph/tacho/ingest/internal/sink"
@@ -62,11 +64,14 @@ type Ingester struct {
 	pathLabels *regexp.Regexp
 	writer     *sink.Writer
 	streams    *stream.Config
+
+	rejectWarnings rate.Sometimes
 }
 
 // New checks the options and loads the log formats. It does not connect.
 func New(db *store.DB, options Options) (*Ingester, error) {
 	in := &Ingester{db: db, options: options, log: cmp.Or(options.Log, slog.Default())}
+	in.rejectWarnings.Interval = time.Minute
 	in.hostname, _ = os.Hostname() // without one, the host is unknown
 	var err error
 	if in.pathLabels, err = compilePathLabels(options.PathLabels); err != nil {

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -31,21 +32,27 @@ func compilePathLabels(pattern string) (*regexp.Regexp, error) {
 	return compiled, nil
 }
 
-// origin gives a local file its host and labels. What --path-labels finds is
-// the most specific, so it overrides --host and --label.
-func (in *Ingester) origin(path string) rows.Origin {
-	origin := rows.Origin{Path: path, Host: in.options.Host, Rank: rows.Stated, Labels: map[string]string{}}
+// labelPath fills in a path's labels and returns the host that --path-labels
+// finds in it. That flag is the most specific, so it overrides --label.
+func (in *Ingester) labelPath(path string, labels map[string]string) (host string) {
 	for _, pattern := range kubernetesPaths {
-		maps.Copy(origin.Labels, namedGroups(pattern, path))
+		maps.Copy(labels, namedGroups(pattern, path))
 	}
-	maps.Copy(origin.Labels, in.options.Labels)
+	maps.Copy(labels, in.options.Labels)
 	for name, value := range namedGroups(in.pathLabels, path) {
 		if name == "host" {
-			origin.Host = value
+			host = value
 		} else {
-			origin.Labels[name] = value
+			labels[name] = value
 		}
 	}
+	return host
+}
+
+// origin gives a local file its host and labels.
+func (in *Ingester) origin(path string) rows.Origin {
+	origin := rows.Origin{Path: path, Rank: rows.Stated, Labels: map[string]string{}}
+	origin.Host = cmp.Or(in.labelPath(path, origin.Labels), in.options.Host)
 	switch {
 	case origin.Host != "":
 	case path != stdinPath && filesystem.Network(path) != "":

@@ -16,11 +16,21 @@ type Status struct {
 	Kind string
 	// Exists is false unless it is a regular file.
 	Exists bool
+	// Removed says that it is read through its handle. Another file may be at Path.
+	Removed bool
 	// Size and Read count bytes on disk. Read counts only what is durable.
 	Size, Read int64
 	ReadAt     time.Time
 	Open       bool
 	Err        error
+}
+
+// Behind is what is still to be stored of a file that can be read.
+func (s Status) Behind() int64 {
+	if s.Err != nil {
+		return 0
+	}
+	return s.Size - s.Read
 }
 
 // Status lists everything followed, by path. It may be called during Run.
@@ -29,12 +39,8 @@ func (t *Tailer) Status() []Status {
 	defer t.mu.Unlock()
 	all := make([]Status, 0, len(t.files))
 	for _, f := range t.files {
-		path := f.Path
-		if f.unlisted && !f.Stray {
-			path += " (removed)" // another file may be at its path
-		}
 		all = append(all, Status{
-			Path: path, Name: cmp.Or(f.Name, f.name), Kind: f.Kind, Exists: true,
+			Path: f.Path, Name: cmp.Or(f.Name, f.name), Kind: f.Kind, Exists: true, Removed: f.unlisted && !f.Stray,
 			Size: f.stamp.Size, Read: min(f.durable, f.stamp.Size), ReadAt: f.ReadAt, Open: f.handle != nil, Err: f.err,
 		})
 	}

@@ -1,0 +1,169 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"os"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/spf13/cobra"
+
+	"github.com/tachograph/tacho/dashboards/console"
+	"github.com/tachograph/tacho/ingest"
+	"github.com/tachograph/tacho/internal/backend"
+	"github.com/tachograph/tacho/internal/engine"
+	"github.com/tachograph/tacho/internal/server"
+	"github.com/tachograph/tacho/internal/store"
+	"github.com/tachograph/tacho/query"
+)
+
+// With the two seconds that requests in flight get, these keep a shutdown under ten.
+const (
+	flushLimit = 4 * time.Second
+	closeLimit = 3 * time.Second
+)
+
+func newServeCommand() *cobra.Command {
+	var o serveOptions
+	command := &cobra.Command{
+		Use:   "serve [PATH...]",
+		Short: "Follow files as they grow, receive usage records, and serve the console and the API",
+		Long: `Follow files, folders and globs, with their rotations, and store each record once. Without a path,
+follow vLLM's own usage file, even before it exists. Quote a glob, so that files made later match it too.`,
+		Example: `  tacho serve
+  tacho serve '/home/*/.config/vllm/usage_stats.json' '/var/log/vllm/**/*.log'
+  tacho serve --listen :7480 --read-token-file read.token --ingest-token-file ingest.token`,
+		RunE: func(command *cobra.Command, paths []string) error { return o.run(command.Context(), paths) },
+	}
+	o.register(command.Flags())
+	return command
+}
+
+// run serves until ctx ends.
+func (o *serveOptions) run(ctx context.Context, paths []string) error {
+	daemonOptions, daemonErr := o.daemonOptions(paths)
+	ingestOptions, ingestErr := o.ingestion.options(&o.storage)
+	config, configErr := o.serverConfig()
+	if err := errors.Join(daemonErr, ingestErr, configErr); err != nil {
+		return err
+	}
+	storage, err := o.storage.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer within(closeLimit, storage.Close)
+	ingester, err := ingest.New(storage.DB, ingestOptions)
+	if err != nil {
+		return usageError{err}
+	}
+	front, err := server.Listen(config)
+	if err != nil {
+		return err
+	}
+	defer front.Close()
+	health := newHealth(ctx, storage.DB)
+	if err := awaitStorage(ctx, storage, health); err != nil {
+		return err
+	}
+	daemon, err := ingester.NewDaemon(daemonOptions)
+	if err != nil {
+		return err
+	}
+	defer daemon.Close()
+
+	queries := query.New(storage.DB, storage.Reader)
+	metrics := prometheus.NewRegistry()
+	metrics.MustRegister(daemon, health.gauge(), buildInfo(), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	handlers := server.Handlers{
+		Usage:   http.HandlerFunc(daemon.ServeUsage),
+		Import:  health.require(http.HandlerFunc(daemon.ServeImport)),
+		Query:   queries.Handler(),
+		Metrics: promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}),
+		Console: console.New(queries, console.Options{Simulated: o.simulated}),
+		Ready:   health.check,
+	}
+
+	go health.watch(ctx)
+	go ingester.Maintain(ctx)
+
+	o.announce(front.URL(), daemonOptions.Paths)
+	return serveAndIngest(ctx, front, handlers, daemon)
+}
+
+// awaitStorage fails only for what waiting cannot mend. A server that is down is waited for while serving.
+func awaitStorage(ctx context.Context, storage *backend.Backend, health *health) error {
+	if storage.Engine != nil {
+		return storage.Reach(ctx)
+	}
+	if err := health.check(ctx); errors.Is(err, store.ErrSetup) {
+		return err
+	}
+	return nil
+}
+
+// serveAndIngest stops the server first, so that the daemon stores all that was acknowledged.
+func serveAndIngest(ctx context.Context, front *server.Server, handlers server.Handlers, daemon *ingest.Daemon) error {
+	serving, stopServing := context.WithCancel(ctx)
+	defer stopServing()
+	ingesting, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
+
+	stop, ingested := make(chan struct{}), make(chan error, 1)
+	go func() {
+		ingested <- daemon.Run(ingesting, stop)
+		stopServing()
+	}()
+	serveErr := front.Serve(serving, handlers)
+	close(stop)
+	select {
+	case err := <-ingested:
+		return errors.Join(serveErr, err)
+	case <-time.After(flushLimit):
+		slog.Warn("stopping before ClickHouse has everything; the rest stays in its files and the spool for the next start")
+		return serveErr
+	}
+}
+
+// within gives up on a call that a stalled ClickHouse holds.
+func within(limit time.Duration, call func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		call()
+	}()
+	select {
+	case <-done:
+	case <-time.After(limit):
+	}
+}
+
+func (o *serveOptions) announce(url string, paths []string) {
+	slog.Info("listening", "url", url, "version", buildVersion(), "data", o.storage.dataDir)
+	for _, path := range paths {
+		if _, err := os.Stat(path); err != nil && path == usageFile() {
+			slog.Info("waiting for vLLM to write its usage file", "path", path)
+		} else {
+			slog.Info("following", "path", path)
+		}
+	}
+	if optOut := usageOptOut(); optOut != "" && slices.Contains(paths, usageFile()) {
+		slog.Warn(optOutAdvice(optOut))
+	}
+	if o.listening != nil {
+		o.listening(url)
+	}
+}
+
+func buildInfo() prometheus.Collector {
+	return prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "tacho_build_info", Help: "Always 1; the labels name the build.",
+		ConstLabels: prometheus.Labels{"version": buildVersion(), "goversion": runtime.Version(), "engine": engine.Version},
+	}, func() float64 { return 1 })
+}

@@ -1,0 +1,122 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tachograph/tacho/ingest/internal/spool"
+	"github.com/tachograph/tacho/ingest/internal/tail"
+	"github.com/tachograph/tacho/internal/filesystem"
+)
+
+// Defaults for DaemonOptions.
+const (
+	DefaultMaxOpenFiles = tail.DefaultMaxOpen
+	DefaultSpoolLimit   = 1 << 30
+)
+
+// DaemonOptions says what a Daemon follows, and what it may hold.
+type DaemonOptions struct {
+	// Paths are files, folders or globs, which need not exist yet.
+	Paths []string
+	// Excludes are globs; a relative one matches at any depth.
+	Excludes     []string
+	MaxOpenFiles int
+	// SpoolLimit bounds the bytes of posted records that wait for ClickHouse.
+	SpoolLimit int64
+}
+
+// Check reports a path or an exclude that is no valid glob.
+func (o DaemonOptions) Check() error {
+	_, err := tail.New(tail.Config{Paths: o.Paths, Excludes: o.Excludes}, nil)
+	return err
+}
+
+// Daemon ingests continuously: it follows files and receives records over
+// HTTP. It is also the prometheus.Collector of its Ingester.
+type Daemon struct {
+	in       *Ingester
+	seat     *os.File
+	tailer   *tail.Tailer
+	receiver *receiver
+}
+
+// NewDaemon prepares a Daemon without connecting. The caller closes it.
+func (in *Ingester) NewDaemon(options DaemonOptions) (*Daemon, error) {
+	states := filepath.Join(in.options.DataDir, "serve")
+	seat, err := takeFreeSeat(states)
+	if err != nil {
+		return nil, fmt.Errorf("cannot keep checkpoints and the spool in the data folder (choose another with --data-dir): %w", err)
+	}
+	d, dir := &Daemon{in: in, seat: seat}, filepath.Dir(seat.Name())
+	d.tailer, err = in.newTailer(options, dir)
+	if err == nil {
+		d.receiver, err = in.newReceiver(dir, cmp.Or(options.SpoolLimit, DefaultSpoolLimit))
+	}
+	if err == nil {
+		err = adoptIdleSpools(states, d.receiver.spool)
+	}
+	if err != nil {
+		seat.Close()
+		return nil, err
+	}
+	return d, nil
+}
+
+// Run ingests until stop is closed, then stores what has arrived and returns.
+// Ending ctx cuts that short, which loses nothing: the rest waits in its files
+// and in the spool for the next run.
+func (d *Daemon) Run(ctx context.Context, stop <-chan struct{}) error {
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return d.follow(groupCtx, stop) })
+	group.Go(func() error { return d.receiver.drainUntil(groupCtx, stop) })
+	if err := group.Wait(); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// Close refuses further records and frees the Daemon's folder for another.
+func (d *Daemon) Close() {
+	d.receiver.spool.Close()
+	d.seat.Close()
+}
+
+// A seat is a numbered folder for one daemon's checkpoint and spool, held by a
+// lock, so that several daemons can share a data folder.
+func takeFreeSeat(states string) (*os.File, error) {
+	for number := 1; ; number++ {
+		if seat, err := takeSeat(filepath.Join(states, strconv.Itoa(number))); !errors.Is(err, context.Canceled) {
+			return seat, err
+		}
+	}
+}
+
+// takeSeat gives context.Canceled if the seat is taken.
+func takeSeat(dir string) (*os.File, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	noWait, cancel := context.WithCancel(context.Background())
+	cancel()
+	return filesystem.Lock(noWait, filepath.Join(dir, "lock"))
+}
+
+// adoptIdleSpools rescues records that a daemon left behind in another seat.
+func adoptIdleSpools(states string, into *spool.Spool) error {
+	entries, err := os.ReadDir(states)
+	for _, entry := range entries {
+		dir := filepath.Join(states, entry.Name())
+		if seat, taken := takeSeat(dir); taken == nil {
+			err = errors.Join(err, into.Adopt(filepath.Join(dir, spoolFolder)), seat.Close())
+		}
+	}
+	return err
+}
