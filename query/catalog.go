@@ -31,6 +31,8 @@ type Section struct {
 
 	notes []string
 	sql   string
+	// cards, if set, makes a terminal show each row as a card with these columns as its body.
+	cards []string
 }
 
 // Param is a setting that only some reports have.
@@ -55,7 +57,7 @@ var catalog = sync.OnceValue(func() []Report {
 	return reports
 })
 
-var directive = regexp.MustCompile(`^-- (title|description|empty|param|section|note|main|include)(?:: (.*))?$`)
+var directive = regexp.MustCompile(`^-- (title|description|empty|param|section|note|main|cards|include)(?:: (.*))?$`)
 
 // read adds a report file's directives and SQL. docs/architecture.md describes the format.
 func (r *Report) read(file string) {
@@ -85,6 +87,8 @@ func (r *Report) read(file string) {
 			r.Sections = append(r.Sections, Section{Name: fields[0], Title: fields[1]})
 		case "note":
 			r.Sections[last].notes = append(r.Sections[last].notes, match[2])
+		case "cards":
+			r.Sections[last].cards = strings.Fields(match[2])
 		case "main":
 			r.main = last
 		case "include":

@@ -119,6 +119,9 @@ func (s *Service) writeSection(ctx context.Context, section Section, scope macro
 	if err != nil {
 		return 0, err
 	}
+	if request.Format == "table" && len(section.cards) > 0 {
+		out.encoder = &cardEncoder{w: out.buffer, body: section.cards}
+	}
 	sql, err := macro.Expand(section.sql, scope)
 	if err != nil {
 		return 0, fmt.Errorf("section %s: %w", section.Name, err)

@@ -22,6 +22,7 @@ const (
 
 func main() {
 	engine.RunIfChild()
+	runSamplerIfChild()
 	os.Exit(run())
 }
 

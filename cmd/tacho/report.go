@@ -13,6 +13,7 @@ type reportCommand struct {
 	storage storageOptions
 	output  outputOptions
 	request query.ReportRequest
+	failOn  failOn
 }
 
 func newReportCommand() *cobra.Command {
@@ -22,6 +23,7 @@ func newReportCommand() *cobra.Command {
 		Short: "Show a named analysis; without a name, an overview",
 		Long:  "Show a named analysis; without a name, an overview.\n\nReports:",
 		Example: `  tacho report
+  tacho report findings --fail-on critical
   tacho report versions --from 30d --by host
   tacho report gpu-hours --period day --where team=search --format csv`,
 		Args: cobra.MaximumNArgs(1),
@@ -30,6 +32,7 @@ func newReportCommand() *cobra.Command {
 	flags := command.Flags()
 	c.storage.register(flags)
 	c.output.register(flags)
+	c.failOn.register(flags)
 	flags.StringArrayVar(&c.request.Where, "where", nil, "keep only `KEY=VALUE`, or drop KEY!=VALUE, where KEY is host, architecture, version or a label; may be repeated")
 	flags.StringSliceVar(&c.request.By, "by", nil, "group by these `keys`")
 	flags.StringVar(&c.request.Section, "section", "", "show only the table with this `name`; formats other than table give the main one by default")
@@ -78,5 +81,8 @@ func (c *reportCommand) run(command *cobra.Command, args []string) (err error) {
 	if hint != "" {
 		command.PrintErrln(hint)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return c.failOn.check(command.Context(), service, request.Where)
 }

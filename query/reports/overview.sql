@@ -1,6 +1,15 @@
 -- title: Overview
 -- description: The fleet at a glance: what needs a look, how much ran, and on what.
 
+-- section: findings | Needs a look
+-- cards: summary
+-- note: The 5 most serious active findings. `tacho report findings` has them all, with evidence and remedies.
+SELECT severity, kind, subject, summary
+FROM findings
+WHERE active AND $__overlaps(first_seen_at, NULL) AND $__where(model_architecture, vllm_version)
+ORDER BY severity_rank DESC, last_seen_at DESC, finding_id
+LIMIT 5
+
 -- section: fleet | vLLM engines
 -- main
 -- note: Hours are lower bounds: an engine can live up to 10 minutes past its last record.

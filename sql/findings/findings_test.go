@@ -1,0 +1,123 @@
+package findings_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tachograph/tacho/ingest"
+	"github.com/tachograph/tacho/internal/store"
+	"github.com/tachograph/tacho/internal/tachotest"
+)
+
+const m = time.Minute
+
+func TestMain(m *testing.M) { tachotest.Main(m) }
+
+// example is a story, and the one finding of its kind that it must give.
+type example struct {
+	name  string
+	write func(*scene)
+	state string // severity, then "active" or "over"; empty for a near miss
+	says  string // part of the summary, remedy and evidence, each of which ends in a newline
+}
+
+var examples = map[string][]example{
+	"restart_burst":         restartBursts,
+	"crash_loop":            crashLoops,
+	"gpu_idle":              idleGPUs,
+	"gpu_memory_leaked":     leaks,
+	"kv_cache_oversized":    oversizedCaches,
+	"kv_cache_saturated":    saturatedCaches,
+	"kv_capacity_drop":      capacityDrops,
+	"cold_start_regression": slowerStarts,
+	"mixed_versions":        mixedVersions,
+	"gate_failed":           failedGates,
+	"stage_unfinished":      unfinishedStages,
+	"plan_coverage":         uncoveredPlans,
+	"host_silent":           silentHosts,
+	"rejects_rising":        risingRejects,
+}
+
+func importInto(t testing.TB, db *store.DB, pathLabels string, paths ...string) {
+	t.Helper()
+	in, err := ingest.New(db, ingest.Options{PathLabels: pathLabels, DataDir: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	summary, err := in.Import(t.Context(), paths...)
+	if err != nil || len(summary.Failed) > 0 {
+		t.Fatalf("import: %v %v", err, summary.Failed)
+	}
+}
+
+func importScenes(t *testing.T, scenes map[string]func(*scene)) *store.DB {
+	t.Helper()
+	db, root, now := tachotest.DB(t), t.TempDir(), time.Now().Truncate(time.Second)
+	for name, write := range scenes {
+		write(&scene{t, root, name, now})
+	}
+	importInto(t, db, pathLabels, root)
+	return db
+}
+
+func TestFindings(t *testing.T) {
+	scenes := map[string]func(*scene){}
+	for kind, list := range examples {
+		for _, e := range list {
+			scenes[kind+"_"+e.name] = e.write
+		}
+	}
+	db := importScenes(t, scenes)
+	const query = `SELECT kind, labels['scene'], concat(severity, if(active, ' active', ' over')),
+		concat(summary, '\n', remedy, '\n', evidence, '\n'), subject, finding_id FROM findings ORDER BY finding_id`
+	rows := tachotest.Rows(t, db, query)
+	found, ids := map[[2]string][][]string{}, map[string]bool{}
+	for _, row := range rows {
+		key := [2]string{row[0], row[1]}
+		found[key] = append(found[key], row[2:4])
+		if row[4] == "" || strings.Contains("\n"+row[3], "\n\n") || ids[row[5]] {
+			t.Errorf("a finding lacks a text, or an id of its own: %q", row)
+		}
+		ids[row[5]] = true
+	}
+	for kind, list := range examples {
+		for _, e := range list {
+			t.Run(kind+"/"+e.name, func(t *testing.T) {
+				got := found[[2]string{kind, kind + "_" + e.name}]
+				if e.state == "" && len(got) > 0 {
+					t.Errorf("a near miss gave %q", got)
+				}
+				if e.state != "" && (len(got) != 1 || got[0][0] != e.state || !strings.Contains(got[0][1], e.says)) {
+					t.Errorf("got %q, want one that is %s and says %q", got, e.state, e.says)
+				}
+			})
+		}
+	}
+}
+
+func TestNoDataGivesNoFindings(t *testing.T) {
+	db := tachotest.DB(t)
+	for _, view := range []string{"findings", "gpu_usage", "engine_gpus"} {
+		if rows := tachotest.Rows(t, db, "SELECT * FROM "+view); len(rows) > 0 {
+			t.Errorf("%s has %q", view, rows)
+		}
+	}
+}
+
+func TestCorpusFindings(t *testing.T) {
+	db := tachotest.DB(t)
+	importInto(t, db, `/(?P<host>[^/]+)$`, tachotest.Corpus(t, "."))
+	got := tachotest.Rows(t, db, "SELECT kind, host, count() FROM findings GROUP BY ALL ORDER BY ALL")
+	want := [][]string{
+		{"gate_failed", "acceptance.log", "1"},
+		{"plan_coverage", "serving-comparison-plan.json", "1"},
+		{"restart_burst", "a100-workstation.jsonl", "11"},
+		{"restart_burst", "two-machines.jsonl", "1"},
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}

@@ -1,0 +1,25 @@
+-- One row per GPU per sample. A reading that the driver did not give is NULL. Filter by time to avoid a scan.
+-- on each shard
+CREATE OR REPLACE VIEW gpu_samples (
+    time DateTime64(3, 'UTC') COMMENT 'When the GPU was sampled.',
+    host String COMMENT 'The machine; empty if unknown.',
+    labels Map(String, String) COMMENT 'Labels given to the daemon that sampled it, or with the file.',
+    path String COMMENT 'The file that held the sample; empty if Tacho took it.',
+    gpu_index UInt16 COMMENT 'The GPU''s number on its host, as nvidia-smi shows it.',
+    gpu_uuid String COMMENT 'The GPU''s own id.',
+    gpu_name String COMMENT 'The product name; empty if unknown.',
+    memory_used_bytes Nullable(UInt64) COMMENT 'Memory allocated by all processes.',
+    memory_total_bytes Nullable(UInt64) COMMENT 'Memory installed.',
+    utilization Nullable(Float64) COMMENT 'Share of the driver''s last period, at most a second, in which a kernel ran: 0 to 1.',
+    power_w Nullable(Float64) COMMENT 'Power drawn, in watts.',
+    temperature_c Nullable(Float64) COMMENT 'Temperature of the die, in degrees Celsius.',
+    processes Nullable(UInt64) COMMENT 'Compute processes that the driver lists.'
+) AS
+SELECT
+    time,
+    substring(splitByChar('\0', origin)[1], 2) AS host,
+    JSONExtract(splitByChar('\0', origin)[3], 'Map(String, String)') AS labels,
+    splitByChar('\0', origin)[2] AS path,
+    gpu_index, gpu_uuid, gpu_name, memory_used_bytes, memory_total_bytes, utilization, power_w, temperature_c,
+    if(processes_known, length(pids), NULL) AS processes
+FROM gpu_readings FINAL;

@@ -1,0 +1,24 @@
+-- A benchmark plan that requires metrics of cells that its matrix does not have.
+-- It is active for a week after the file was last read, and goes when the plan is corrected.
+CREATE OR REPLACE VIEW _finding_plan_coverage (
+    kind String, key String, severity String, first_seen_at Nullable(DateTime64(3, 'UTC')), last_seen_at Nullable(DateTime64(3, 'UTC')),
+    active Nullable(Bool), host String, labels Map(String, String), path String, subject Nullable(String), summary Nullable(String),
+    remedy Nullable(String), evidence Nullable(String), about Map(String, Nullable(String))
+) AS
+SELECT
+    'plan_coverage' AS kind,
+    concat(plan, '/', host, '/', path) AS key,
+    'warning' AS severity,
+    created_at AS first_seen_at,
+    created_at AS last_seen_at,
+    path IN (SELECT splitByChar('\0', origin)[2] FROM source_origins WHERE seen_at > now() - INTERVAL 7 DAY) AS active,
+    host, labels, path,
+    concat('plan ', if(path IN ('', '-'), plan, basename(path))) AS subject,
+    format('{} of the {} cells in metrics_coverage.required_cells {} not in the plan''s matrix, so running the plan cannot cover them.',
+        length(missing_cells), required_cells, if(length(missing_cells) = 1, 'is', 'are')) AS summary,
+    'Make required_cells name cells of the matrix, or add the missing cells to it, before spending GPU time on the plan.' AS remedy,
+    format('Missing: {}{}', arrayStringConcat(arraySlice(missing_cells, 1, 3), ', '),
+        if(length(missing_cells) > 3, format(' and {} more', length(missing_cells) - 3), '')) AS evidence,
+    map() AS about
+FROM plans
+WHERE notEmpty(missing_cells);
