@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -41,20 +42,24 @@ func (o *gpuOptions) check() error {
 	return nil
 }
 
-// sample runs until ctx ends, or returns early where there is nothing to sample.
-func (o *gpuOptions) sample(ctx context.Context, in *ingest.Ingester) {
-	if o.interval == 0 {
-		return
-	}
-	self, err := os.Executable()
-	if err != nil {
+// start samples in the background until ctx ends. stop waits for the last samples to be stored.
+func (o *gpuOptions) start(ctx context.Context, in *ingest.Ingester) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var sampling sync.WaitGroup
+	switch self, err := os.Executable(); {
+	case o.interval == 0:
+	case err != nil:
 		slog.Warn("GPU sampling is off", "reason", err)
-		return
+	default:
+		sampling.Go(func() { in.SampleGPUs(ctx, []string{self, samplerArgument, o.interval.String(), o.library}, o.interval) })
 	}
-	in.SampleGPUs(ctx, []string{self, samplerArgument, o.interval.String(), o.library}, o.interval)
+	return func() {
+		cancel()
+		sampling.Wait()
+	}
 }
 
-// runSamplerIfChild does not return in the child that sample starts.
+// runSamplerIfChild does not return in the child that start runs.
 func runSamplerIfChild() {
 	if len(os.Args) != 4 || os.Args[1] != samplerArgument {
 		return

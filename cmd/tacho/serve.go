@@ -51,7 +51,7 @@ func (o *serveOptions) run(ctx context.Context, paths []string) error {
 	daemonOptions, daemonErr := o.daemonOptions(paths)
 	ingestOptions, ingestErr := o.ingestion.options(&o.storage)
 	config, configErr := o.serverConfig()
-	if err := errors.Join(daemonErr, ingestErr, configErr); err != nil {
+	if err := errors.Join(daemonErr, ingestErr, configErr, o.gpus.check()); err != nil {
 		return err
 	}
 	storage, err := o.storage.open(ctx)
@@ -81,6 +81,7 @@ func (o *serveOptions) run(ctx context.Context, paths []string) error {
 	queries := query.New(storage.DB, storage.Reader)
 	metrics := prometheus.NewRegistry()
 	metrics.MustRegister(daemon, health.gauge(), buildInfo(), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	metrics.MustRegister(newFindingsCollector(ctx, queries))
 	handlers := server.Handlers{
 		Usage:   http.HandlerFunc(daemon.ServeUsage),
 		Import:  health.require(http.HandlerFunc(daemon.ServeImport)),
@@ -92,6 +93,8 @@ func (o *serveOptions) run(ctx context.Context, paths []string) error {
 
 	go health.watch(ctx)
 	go ingester.Maintain(ctx)
+	stopSampling := o.gpus.start(ctx, ingester)
+	defer stopSampling()
 
 	o.announce(front.URL(), daemonOptions.Paths)
 	return serveAndIngest(ctx, front, handlers, daemon)

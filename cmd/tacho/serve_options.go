@@ -18,6 +18,7 @@ type serveOptions struct {
 	storage   storageOptions
 	ingestion ingestOptions
 	daemon    ingest.DaemonOptions
+	gpus      gpuOptions
 	spoolSize byteSize
 	http      server.Config
 
@@ -32,6 +33,7 @@ type serveOptions struct {
 func (o *serveOptions) register(flags *pflag.FlagSet) {
 	o.storage.register(flags)
 	o.ingestion.register(flags)
+	o.gpus.register(flags)
 	o.spoolSize = ingest.DefaultSpoolLimit
 	flags.StringArrayVar(&o.daemon.Paths, "path", nil, "a file, folder or `glob` to follow, like an argument; may be repeated")
 	flags.StringArrayVar(&o.daemon.Excludes, "exclude", nil, "`glob` of files or folders to leave out, such as '*.tmp'; may be repeated")
