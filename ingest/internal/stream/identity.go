@@ -47,7 +47,7 @@ func (s *Stream) identify(ctx context.Context, batch *rows.Batch, w *window) err
 		if log.Sighted {
 			batch.Sources.Sightings = append(batch.Sources.Sightings, rows.Sighting{SourceID: log.ID, Origin: s.origin, Diverged: true})
 		}
-		*log, s.parser, s.leads = logState{ID: parted.id, ForkLine: parted.line}, nil, false
+		*log, s.parser, s.leads = logState{ID: parted.id, ForkLine: parted.line, Counted: log.Counted}, nil, false
 		if w.firstLine > 0 {
 			return errRewind
 		}

@@ -21,11 +21,12 @@ type logState struct {
 	Chain    uint64          `json:"chain,omitempty"`     // running hash of the lines consumed
 	Sighted  bool            `json:"sighted,omitempty"`   // this origin is recorded under ID
 	TailEnd  int64           `json:"tail_end,omitempty"`  // end of the unfinished line last stored
+	Counted  int64           `json:"counted,omitempty"`   // lines counted, which a rewind does not count again
 	Parser   json.RawMessage `json:"parser,omitempty"`
 }
 
 func (l logState) rewound() logState {
-	return logState{ID: l.ID, ForkLine: l.ForkLine, Sighted: l.Sighted}
+	return logState{ID: l.ID, ForkLine: l.ForkLine, Sighted: l.Sighted, Counted: l.Counted}
 }
 
 // line is a line of a window, without its newline and leading NULs.
@@ -115,7 +116,7 @@ func (s *Stream) feedLog(ctx context.Context, batch *rows.Batch, text []byte, en
 			return 0, errRewind
 		}
 	}
-	length, added := s.state.Text+int64(w.used), int64(len(w.lines))
+	length, lines := s.state.Text+int64(w.used), w.endLine()
 	if w.tail.end != 0 {
 		// A copy of the parser reads it, because the line is read again when it is whole.
 		batch.Logs.SetSource(s.state.Log.ID, tailEnd)
@@ -124,12 +125,10 @@ func (s *Stream) feedLog(ctx context.Context, batch *rows.Batch, text []byte, en
 			s.parser.Rewind()
 			return 0, errRewind
 		}
-		length, added = tailEnd, added+1
+		length, lines = tailEnd, lines+1
 	}
-	if s.state.Log.TailEnd > s.state.Text {
-		added-- // counted when it was unfinished
-	}
-	batch.Counts.AddRecords("log_line", added)
+	batch.Counts.AddRecords("log_line", max(lines-s.state.Log.Counted, 0))
+	s.state.Log.Counted = max(lines, s.state.Log.Counted)
 	batch.Sources.Sightings = append(batch.Sources.Sightings, rows.Sighting{
 		SourceID: s.state.Log.ID, Origin: s.origin, Kind: KindLog, Length: length, Lines: w.endLine(), SeenAt: time.Now(),
 	})

@@ -142,7 +142,11 @@ func (s *Stream) Feed(ctx context.Context, batch *rows.Batch, data []byte, end E
 	text := s.state.Encoding.decode(data)
 	used, err := s.feedText(ctx, batch, text, end, len(data) >= MaxWindow)
 	if errors.Is(err, errRewind) {
+		atStart := s.state.Raw == 0
 		s.state = state{Kind: s.state.Kind, Log: s.state.Log.rewound()}
+		if atStart {
+			return s.Feed(ctx, batch, data, end) // the caller would not see a rewind from 0 to 0
+		}
 		return nil
 	}
 	s.state.Text += int64(used)

@@ -1,0 +1,9 @@
+package query
+
+import (
+	"testing"
+
+	"github.com/tachograph/tacho/internal/tachotest"
+)
+
+func TestMain(m *testing.M) { tachotest.Main(m) }
