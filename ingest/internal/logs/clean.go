@@ -111,9 +111,14 @@ func isCursorMoves(line []byte) bool {
 	return len(line) == 0
 }
 
+func isProgressBar(frame []byte) bool {
+	percent := bytes.IndexByte(frame, '%')
+	return percent > 0 && isDigit(frame[percent-1]) || bytes.Contains(frame, []byte("/s]"))
+}
+
 // isRedrawnBy reports whether next, which follows a carriage return, is the next frame of a progress display.
 func isRedrawnBy(frame, next []byte) bool {
-	if percent := bytes.IndexByte(frame, '%'); percent > 0 && isDigit(frame[percent-1]) || bytes.Contains(frame, []byte("/s]")) {
+	if isProgressBar(frame) {
 		return true
 	}
 	const changing = "0123456789., |/-\\"

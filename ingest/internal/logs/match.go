@@ -28,7 +28,6 @@ type matcher struct {
 	found    []int
 	name     []byte
 	settings settingsWriter
-	ordinal  uint16
 }
 
 func (m *matcher) candidates(rules *Rules, message []byte) []int {
@@ -67,7 +66,6 @@ func (p *Parser) applyRules(inner []byte) (result outcome) {
 		slices.Sort(found)
 		m.found = found
 	}
-	m.ordinal = 0
 	for _, index := range found {
 		switch r := rules.rules[index]; {
 		case r.recognises:
@@ -101,10 +99,10 @@ func (p *Parser) newFact(subject uint64, kind, name string) *Fact {
 	m := &p.matcher
 	m.name = append(m.name[:0], name...)
 	p.fact = Fact{
-		Record: &p.record, Ordinal: m.ordinal, Rule: m.rule.origin, Subject: subject, OfRun: !m.rule.format.engine,
+		Record: &p.record, Ordinal: p.line.facts, Rule: m.rule.origin, Subject: subject, OfRun: !m.rule.format.engine,
 		Kind: kind, Name: m.name, Value: math.NaN(), Threshold: math.NaN(),
 	}
-	m.ordinal++
+	p.line.facts++
 	return &p.fact
 }
 

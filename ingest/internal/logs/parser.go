@@ -76,6 +76,7 @@ type line struct {
 	id           uint64
 	offset, next int64 // of the line, and the least that its next record can have
 	raw, clean   int   // lengths
+	facts        uint16
 	unfinished   bool
 	rewind       bool
 }

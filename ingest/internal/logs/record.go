@@ -81,7 +81,7 @@ func (p *Parser) addFormatStarts(starts []int, message []byte) []int {
 }
 
 // read applies the rules to one record and hands it on. inner is the message without an unknown
-// prefix and the header behind it. A record that was drawn over is kept only if it matches a rule.
+// prefix and the header behind it. A record that was drawn over is kept only if it is no bar and matches a rule.
 func (p *Parser) read(h *header, message, inner []byte, position int, redrawn bool) {
 	l, r := &p.line, &p.record
 	*r = Record{Offset: l.offsetAt(position), Level: h.level, Process: h.process, PID: h.pid, Location: h.location, Message: message}
@@ -98,7 +98,7 @@ func (p *Parser) read(h *header, message, inner []byte, position int, redrawn bo
 	if !l.unfinished {
 		result = p.applyRules(inner)
 	}
-	if redrawn && !result.matched {
+	if redrawn && (!result.matched || isProgressBar(message)) {
 		return
 	}
 	l.next = r.Offset + 1

@@ -42,7 +42,7 @@ const (
 // A Fact is one thing that a record said about a boot or a run, its subject.
 type Fact struct {
 	Record    *Record
-	Ordinal   uint16 // tells apart the facts of a record
+	Ordinal   uint16 // tells apart the facts of a line
 	Rule      string // file and line of the rule
 	Subject   uint64
 	OfRun     bool
