@@ -29,6 +29,7 @@ Every flag can also come from TACHO_<NAME> or from --config FILE, in that order 
 	root.PersistentFlags().String(configFlag, "", "YAML `file` whose keys are the names of flags")
 	root.AddCommand(
 		newServeCommand(),
+		newDemoCommand(),
 		newImportCommand(),
 		newParseCommand(),
 		newReportCommand(),
