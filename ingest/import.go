@@ -43,7 +43,7 @@ type input struct {
 // that cannot be read goes in the summary and does not stop the others. The
 // error is for a failure to store.
 func (in *Ingester) Import(ctx context.Context, paths ...string) (Summary, error) {
-	run := in.newImportRun(ctx)
+	run, setAside := in.newImportRun(ctx), in.writer.Stats().SetAside
 	var inputs []input
 	for _, path := range paths {
 		found, problems := in.expand(path)
@@ -68,6 +68,9 @@ func (in *Ingester) Import(ctx context.Context, paths ...string) (Summary, error
 		}
 	}
 	summary, err := run.finish()
+	if refused := in.writer.Stats().SetAside - setAside; refused > 0 {
+		summary.Failed = append(summary.Failed, fmt.Errorf("ClickHouse refused %d rows, which are saved in %s", refused, in.writer.AsideDir))
+	}
 	if err != nil || summary.Records["start"]+summary.Records["heartbeat"] == 0 {
 		return summary, err
 	}

@@ -51,7 +51,7 @@ WITH
             uuid, openers, configs,
             length(times) AS record_count,
             times[-1] AS last_time,
-            length(openers) > 1 AS forked,
+            toBool(length(openers) > 1) AS forked,
             arrayResize(times, if(forked, least(length(times), max_forked_records), 0)) AS folded_times,
             arrayResize(
                 arrayCompact(record -> record.1, arraySort(arrayConcat(
@@ -90,7 +90,7 @@ SELECT
     JSONExtract(splitByChar('\0', opener.2)[3], 'Map(String, String)') AS labels,
     forked,
     forked_times,
-    forked AND record_count > max_forked_records AS capped
+    toBool(forked AND record_count > max_forked_records) AS capped
 FROM grouped
 ARRAY JOIN openers AS opener, configs AS config_id, times_by_engine AS forked_times, arrayEnumerate(openers) AS ordinal;
 
