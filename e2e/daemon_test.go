@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -25,7 +26,7 @@ import (
 func TestMain(m *testing.M) { tachotest.Main(m) }
 
 // patience is generous, because only a failing test waits it out.
-const patience = 90 * time.Second
+const patience = 60 * time.Second
 
 func must(t testing.TB, err error) {
 	t.Helper()
@@ -51,11 +52,13 @@ type machine struct {
 	testing.TB
 	home string
 	env  []string
+	// wrapper is a command that runs tacho.
+	wrapper []string
 }
 
 func newMachine(t testing.TB) *machine {
 	home := t.TempDir()
-	return &machine{t, home, []string{"HOME=" + home, "TACHO_DATA_DIR=" + filepath.Join(home, "data")}}
+	return &machine{TB: t, home: home, env: []string{"HOME=" + home, "TACHO_DATA_DIR=" + filepath.Join(home, "data")}}
 }
 
 func (m *machine) path(name string) string { return filepath.Join(m.home, name) }
@@ -70,7 +73,8 @@ func (m *machine) append(name, text string) {
 }
 
 func (m *machine) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(tachotest.Binary(m), args...)
+	words := slices.Concat(m.wrapper, []string{tachotest.Binary(m)}, args)
+	cmd := exec.Command(words[0], words[1:]...)
 	cmd.Dir, cmd.Env = m.home, m.env
 	return cmd
 }
@@ -199,7 +203,7 @@ func (d *daemon) stop() {
 	}
 }
 
-var client = &http.Client{Timeout: patience, Transport: &http.Transport{MaxIdleConnsPerHost: 200}}
+var client = &http.Client{Timeout: patience, Transport: &http.Transport{ExpectContinueTimeout: patience, MaxIdleConnsPerHost: 200}}
 
 // request gives status 0 if no answer came. headers are "Name: value".
 func (d *daemon) request(method, path, body string, headers ...string) (int, string) {

@@ -32,6 +32,7 @@ type serveOptions struct {
 
 func (o *serveOptions) register(flags *pflag.FlagSet) {
 	o.storage.register(flags)
+	o.storage.registerRetention(flags)
 	o.ingestion.register(flags)
 	o.gpus.register(flags)
 	o.spoolSize = ingest.DefaultSpoolLimit

@@ -1,0 +1,122 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+)
+
+func TestClickHouseDown(t *testing.T) {
+	t.Parallel()
+	l := newLink(t)
+	m := l.machine()
+	args := []string{"usage.json", "app.log", "--spool-size=4KiB"}
+	l.down()
+	d := m.serve(args...)
+	d.expect(200, "ok", "GET", "/healthz", "")
+	d.expect(503, "error", "GET", "/readyz", "")
+	d.expect(503, "nothing was stored", "POST", "/v1/import?path=x", "text\n")
+
+	accepted := 0
+	for ; accepted < 100; accepted++ {
+		if status, _ := d.request("POST", "/v1/usage", heartbeat("posted", accepted)); status != 200 {
+			break
+		}
+	}
+	d.expect(503, "spool is full", "POST", "/v1/usage", heartbeat("refused", 0))
+	if full := d.metric(`tacho_usage_posts_total{outcome="spool_full"}`); accepted < 10 || full != 2 {
+		t.Errorf("%d posts were accepted and %v counted as refused", accepted, full)
+	}
+	m.append("usage.json", start("filed")+"\n")
+	d.awaitMetric("tacho_behind_bytes", positive)
+	d.stop()
+
+	t.Log("the next daemon delivers the spool, and a file deleted during the outage")
+	d = m.serve(args...)
+	m.append("app.log", logLines("deleted", 0, 20))
+	d.awaitMetric("tacho_open_files", func(n float64) bool { return n == 2 })
+	must(t, os.Remove(m.path("app.log")))
+	l.up()
+	d.await("SELECT uuid, heartbeats FROM engines ORDER BY uuid", fmt.Sprint("filed 0; posted ", accepted))
+	d.await(linesOf("deleted"), "20 20")
+
+	t.Log("and rides out a restart")
+	l.down()
+	m.append("app.log", logLines("later", 0, 20))
+	d.awaitMetric("tacho_insert_retries_total", positive)
+	d.awaitMetric("tacho_clickhouse_up", zero)
+	l.up()
+	d.await(linesOf("later"), "20 20")
+}
+
+func TestClickHouseStalled(t *testing.T) {
+	t.Parallel()
+	l := newLink(t)
+	m := l.machine()
+	d := m.serve("usage.json")
+	d.await("SELECT state FROM sources", "waiting")
+	l.stalled.Store(true)
+	m.append("usage.json", start("filed")+"\n")
+	d.expect(200, "accepted", "POST", "/v1/usage", start("posted"))
+	d.expect(503, "not answered", "GET", "/readyz", "")
+	d.stop()
+	l.up()
+	m.serve("usage.json").await("SELECT uuid FROM engines ORDER BY uuid", "filed; posted")
+}
+
+func TestWrongPasswordEndsServe(t *testing.T) {
+	l := newLink(t)
+	l.logins.Writer.Password = "mistyped"
+	if output, code := l.machine().try("serve", "--listen=127.0.0.1:0"); code != 1 || !strings.Contains(output, "password is wrong") || strings.Contains(output, "mistyped") {
+		t.Errorf("exit status %d: %s", code, output)
+	}
+}
+
+func TestRefusedRowsDoNotBlockTheOthers(t *testing.T) {
+	l := newLink(t)
+	must(t, l.db.Exec(t.Context(), "ALTER TABLE usage_records ADD CONSTRAINT picky CHECK uuid != 'poison'"))
+	m := l.machine()
+	m.append("usage.json", start("before")+"\n"+start("poison")+"\n"+start("after")+"\n")
+	d := m.serve("usage.json")
+	d.expect(200, "", "POST", "/v1/usage", heartbeat("poison", 0)+"\n"+start("posted"))
+	d.await("SELECT uuid FROM engines ORDER BY uuid", "after; before; posted")
+	d.awaitMetric("tacho_refused_rows_total", func(n float64) bool { return n == 2 })
+}
+
+func TestSpoolLeftInAnotherSeat(t *testing.T) {
+	l := newLink(t)
+	m := l.machine()
+	l.down()
+	first, second := m.serve(), m.serve()
+	second.expect(200, "", "POST", "/v1/usage", start("a"))
+	first.kill()
+	second.kill()
+	l.up()
+	m.serve().await("SELECT uuid FROM engines", "a")
+}
+
+// The data folder is a small filesystem that only the daemon and its engine see.
+func TestFullDisk(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	must(t, os.Mkdir(m.path("data"), 0o700))
+	m.wrapper = []string{"unshare", "--map-root-user", "--mount", "/bin/sh", "-c", `/bin/mount -t tmpfs -o size=32m tmpfs data && exec "$0" "$@"`}
+	if output, err := m.command("version").CombinedOutput(); err != nil {
+		t.Skipf("this system gives no private mounts: %v: %s", err, output)
+	}
+	d := m.serve("usage.json")
+	d.await("SELECT state FROM sources", "waiting")
+
+	ballast := fmt.Sprintf("/proc/%d/root%s", d.cmd.Process.Pid, m.path("data/ballast"))
+	if os.WriteFile(ballast, make([]byte, 32<<20), 0o600) == nil {
+		t.Fatal("the disk did not fill")
+	}
+	m.append("usage.json", start("filed")+"\n")
+	d.expect(503, "no space left", "POST", "/v1/usage", start("refused"))
+	eventually(t, "the log", "true", func() string { return fmt.Sprint(strings.Contains(d.log(), "disk is full")) })
+
+	must(t, os.Remove(ballast))
+	d.expect(200, "", "POST", "/v1/usage", start("posted"))
+	d.await("SELECT uuid FROM engines ORDER BY uuid", "filed; posted")
+}
