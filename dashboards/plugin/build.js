@@ -8,13 +8,13 @@ if (process.argv.length !== 3) {
   process.exit(2);
 }
 const folder = resolve(process.argv[2]);
-process.chdir(import.meta.dirname);
+const source = (path) => join(import.meta.dirname, path);
 
 // Grafana loads a plugin as an AMD module, and hands it these packages.
 const provided = ['react', 'rxjs', '@grafana/data', '@grafana/runtime', '@grafana/ui'];
 
 await build({
-  entryPoints: ['src/module.ts'],
+  entryPoints: [source('src/module.ts')],
   outfile: join(folder, 'module.js'),
   bundle: true,
   minify: true,
@@ -35,5 +35,5 @@ const copies = {
   '../../LICENSE': 'LICENSE',
 };
 for (const [from, to] of Object.entries(copies)) {
-  await cp(from, join(folder, to), { recursive: true });
+  await cp(source(from), join(folder, to), { recursive: true });
 }
