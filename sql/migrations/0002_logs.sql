@@ -63,9 +63,10 @@ CREATE TABLE IF NOT EXISTS log_extents
     last_time     Nullable(DateTime64(3, 'UTC')) CODEC(ZSTD(1)),
     last_stats_at Nullable(DateTime64(3, 'UTC')) CODEC(ZSTD(1)),
     offset        UInt64 COMMENT 'of its last line' CODEC(ZSTD(1)),
-    tail_end      UInt64 CODEC(ZSTD(1))
+    tail_end      UInt64 CODEC(ZSTD(1)),
+    version       UInt64 CODEC(ZSTD(1))
 )
-ENGINE = ReplacingMergeTree(offset)
+ENGINE = ReplacingMergeTree(version)
 ORDER BY (source_id, subject_id, tail_end);
 
 -- An engine's periodic statistics. A reading that the line lacks is nan.

@@ -87,7 +87,7 @@ func (p *Parser) beginBoot(r *rule) {
 			b.Extent.LastTime = b.SilentFrom
 			p.sink.Extent(&b.Extent)
 		}
-		w.Boot = &boot{Engine: r.format.name, Extent: Extent{Subject: p.subjectID(r.format)}, Begin: r.Begin}
+		w.Boot = &boot{Engine: r.format.name, Extent: p.newExtent(r.format), Begin: r.Begin}
 		fact := p.newFact(w.Boot.Extent.Subject, "begin", r.format.name)
 		if r.Begin == impliedBegin {
 			fact.Text = []byte("implied")
@@ -174,7 +174,7 @@ func (p *Parser) readStats(r *rule, b *boot) {
 	if r.Adds && s.Known != 0 && s.Revision < maxRevision && record.Time-s.Time <= statsTogether {
 		s.Revision++
 	} else {
-		*s = Stats{Offset: record.Offset, Boot: b.Extent.Subject, Time: record.Time}
+		*s = Stats{Offset: record.Offset, Boot: b.Extent.Subject, Time: record.Time, Pass: record.Pass}
 	}
 	for _, reading := range r.stats {
 		if _, after, ok := bytes.Cut(text, reading.label); ok {

@@ -50,6 +50,7 @@ type Parser struct {
 // state is all that a Parser remembers between lines. It holds no text that is not yet redacted.
 type state struct {
 	Clock   clockState
+	Pass    uint8     `json:",omitempty"`
 	Formats []string  `json:",omitempty"` // the pipelines recognised
 	Writers []*writer `json:",omitempty"` // the most recent first
 	Context context   `json:",omitzero"`
@@ -116,7 +117,7 @@ func (p *Parser) Clone() *Parser {
 
 // Rewind prepares to read the log again from its start, keeping its year and its formats.
 func (p *Parser) Rewind() {
-	p.state = state{Formats: p.state.Formats}
+	p.state = state{Formats: p.state.Formats, Pass: p.state.Pass + 1}
 	p.clock.rewind()
 }
 

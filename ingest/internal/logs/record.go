@@ -84,7 +84,10 @@ func (p *Parser) addFormatStarts(starts []int, message []byte) []int {
 // prefix and the header behind it. A record that was drawn over is kept only if it is no bar and matches a rule.
 func (p *Parser) read(h *header, message, inner []byte, position int, redrawn bool) {
 	l, r := &p.line, &p.record
-	*r = Record{Offset: l.offsetAt(position), Level: h.level, Process: h.process, PID: h.pid, Location: h.location, Message: message}
+	*r = Record{
+		Offset: l.offsetAt(position), Level: h.level, Process: h.process, PID: h.pid, Location: h.location, Message: message,
+		Pass: p.state.Pass, Partial: l.unfinished,
+	}
 	switch {
 	case l.stamp.known():
 		r.Time = p.clock.resolve(&l.stamp)
@@ -131,8 +134,9 @@ func (l *line) offsetAt(position int) int64 {
 	return max(l.next, l.offset+int64(position))
 }
 
-// subjectID makes the id of a boot or run that begins at the current record. It is never 0.
-func (p *Parser) subjectID(f *format) uint64 {
+// newExtent starts a boot or run at the current record. Its id is never 0.
+func (p *Parser) newExtent(f *format) Extent {
 	const odd = 0x9e3779b97f4a7c15
-	return max(1, (p.line.id+uint64(p.record.Offset-p.line.offset)*odd)^f.hash)
+	id := (p.line.id + uint64(p.record.Offset-p.line.offset)*odd) ^ f.hash
+	return Extent{Subject: max(1, id), Pass: p.state.Pass}
 }

@@ -103,7 +103,7 @@ func (p *Parser) applyToRun(r *rule, result *outcome) {
 		if at < 0 {
 			at, w.Runs = len(w.Runs), append(w.Runs, nil)
 		}
-		current = &run{Kind: r.format.name, Extent: Extent{Subject: p.subjectID(r.format)}, Begin: r.Begin}
+		current = &run{Kind: r.format.name, Extent: p.newExtent(r.format), Begin: r.Begin}
 		w.Runs[at] = current
 		p.sink.Fact(p.newFact(current.Extent.Subject, "begin", current.Kind))
 	}

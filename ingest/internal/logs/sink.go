@@ -4,7 +4,8 @@
 package logs
 
 // A Sink receives what a Parser reads. Its arguments, and the bytes in them, are valid only during
-// the call. Times are Unix milliseconds, and 0 where unknown.
+// the call. Times are Unix milliseconds, and 0 where unknown. Pass counts the rewinds so far: of two
+// rows for the same place, the later pass is right.
 type Sink interface {
 	Record(*Record)
 	Fact(*Fact)
@@ -25,6 +26,8 @@ type Record struct {
 	Location []byte // file.py:123
 	Message  []byte
 	Boot     uint64
+	Pass     uint8
+	Partial  bool // the whole record follows, with the same Offset
 }
 
 // A Level is a record's severity; 0 is none.
@@ -68,6 +71,7 @@ type Stats struct {
 	Boot     uint64
 	Time     int64
 	Rule     string `json:"-"`
+	Pass     uint8
 	Revision uint8
 	Known    uint16 // bit i says that Values[i] was read
 	Values   [len(StatNames)]float64
@@ -80,6 +84,7 @@ type Extent struct {
 	LastTime    int64
 	LastStatsAt int64
 	LastOffset  int64
+	Pass        uint8
 }
 
 func (e *Extent) reach(offset, time int64) {

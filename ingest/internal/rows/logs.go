@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/ClickHouse/ch-go/proto"
@@ -12,12 +13,6 @@ import (
 // LogTables hold what is read from text logs, by source_id.
 var LogTables = []string{"log_facts", "log_extents", "log_stats", "log_lines"}
 
-// finished is the version of a line that has its newline: above any tail_end, and below the bits of a revision.
-const (
-	revisionShift = 60
-	finished      = 1<<revisionShift - 1
-)
-
 // Logs collects what a logs.Parser reads. The zero value is ready.
 type Logs struct {
 	source  logSource
@@ -28,6 +23,13 @@ type Logs struct {
 }
 
 type logSource struct{ id, tailEnd uint64 }
+
+// version ranks the rows of one key: the one that says more, then the longer or finished line, then
+// the later pass. So the order in which they are inserted does not matter.
+func (s logSource) version(revision, pass uint8) uint64 {
+	const finished = 1<<52 - 1
+	return uint64(revision)<<60 | cmp.Or(s.tailEnd, finished)<<8 | uint64(pass)
+}
 
 type sourceExtent struct {
 	source logSource
@@ -42,7 +44,11 @@ func (l *Logs) SetSource(sourceID uint64, tailEnd int64) {
 // Record implements logs.Sink.
 func (l *Logs) Record(r *logs.Record) {
 	c := &l.lines
-	c.place.append(l.source, r.Offset, r.Time, 0)
+	var revision uint8
+	if !r.Partial {
+		revision = 1
+	}
+	c.place.append(l.source, r.Offset, r.Time, l.source.version(revision, r.Pass))
 	c.writer.append(r)
 	c.level.Append(uint8(r.Level))
 	c.location.AppendBytes(r.Location)
@@ -53,7 +59,7 @@ func (l *Logs) Record(r *logs.Record) {
 // Fact implements logs.Sink.
 func (l *Logs) Fact(f *logs.Fact) {
 	c := &l.facts
-	c.place.append(l.source, f.Record.Offset, f.Record.Time, 0)
+	c.place.append(l.source, f.Record.Offset, f.Record.Time, l.source.version(0, f.Record.Pass))
 	c.writer.append(f.Record)
 	c.ofRun.Append(f.OfRun)
 	c.ordinal.Append(f.Ordinal)
@@ -71,7 +77,7 @@ func (l *Logs) Fact(f *logs.Fact) {
 // Stats implements logs.Sink.
 func (l *Logs) Stats(s *logs.Stats) {
 	c := &l.stats
-	c.place.append(l.source, s.Offset, s.Time, s.Revision)
+	c.place.append(l.source, s.Offset, s.Time, l.source.version(s.Revision, s.Pass))
 	c.boot.Append(s.Boot)
 	for i, value := range s.Values {
 		if s.Known&(1<<i) == 0 {

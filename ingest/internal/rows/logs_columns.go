@@ -45,15 +45,11 @@ type placeColumns struct {
 	time                             optionalTimes
 }
 
-func (c *placeColumns) append(source logSource, offset, time int64, revision uint8) {
-	version := source.tailEnd
-	if version == 0 {
-		version = finished
-	}
+func (c *placeColumns) append(source logSource, offset, time int64, version uint64) {
 	c.source.Append(source.id)
 	c.offset.Append(uint64(offset))
 	c.tailEnd.Append(source.tailEnd)
-	c.version.Append(uint64(revision)<<revisionShift | version)
+	c.version.Append(version)
 	c.time.append(time)
 }
 
@@ -131,7 +127,7 @@ func (c *statsColumns) input() proto.Input {
 }
 
 func extentInput(extents []sourceExtent) proto.Input {
-	var source, subject, lastOffset, tailEnd proto.ColUInt64
+	var source, subject, lastOffset, tailEnd, version proto.ColUInt64
 	var first, last, lastStats optionalTimes
 	for _, e := range extents {
 		source.Append(e.source.id)
@@ -141,10 +137,11 @@ func extentInput(extents []sourceExtent) proto.Input {
 		lastStats.append(e.LastStatsAt)
 		lastOffset.Append(uint64(e.LastOffset))
 		tailEnd.Append(e.source.tailEnd)
+		version.Append(uint64(e.LastOffset)<<8 | uint64(e.Pass))
 	}
 	return proto.Input{
 		{Name: "source_id", Data: &source}, {Name: "subject_id", Data: &subject}, {Name: "first_time", Data: &first},
 		{Name: "last_time", Data: &last}, {Name: "last_stats_at", Data: &lastStats},
-		{Name: "offset", Data: &lastOffset}, {Name: "tail_end", Data: &tailEnd},
+		{Name: "offset", Data: &lastOffset}, {Name: "tail_end", Data: &tailEnd}, {Name: "version", Data: &version},
 	}
 }
