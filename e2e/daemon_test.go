@@ -20,6 +20,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tachograph/tacho/internal/engine"
 	"github.com/tachograph/tacho/internal/tachotest"
 )
 
@@ -97,13 +98,16 @@ func (m *machine) run(args ...string) string {
 	return string(output)
 }
 
+// engine is the one that last started on this machine.
+func (m *machine) engine() (process engine.Process) {
+	data, _ := os.ReadFile(m.path("data/engine.json"))
+	_ = json.Unmarshal(data, &process)
+	return process
+}
+
 // signalEngine signals this machine's engine, if one runs.
 func (m *machine) signalEngine(signal syscall.Signal) bool {
-	var process struct{ PID int }
-	data, _ := os.ReadFile(m.path("data/engine.json"))
-	if json.Unmarshal(data, &process) != nil {
-		return false
-	}
+	process := m.engine()
 	// The recorded process may have ended, and its id been reused.
 	commandLine, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", process.PID))
 	return bytes.Contains(commandLine, []byte(m.path("data"))) && syscall.Kill(process.PID, signal) == nil

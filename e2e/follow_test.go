@@ -32,16 +32,11 @@ func TestFirstRun(t *testing.T) {
 	d.expect(200, "ok", "GET", "/readyz", "")
 
 	t.Log("a dead engine comes back with no request to prompt it")
+	killed := m.engine()
 	if !m.signalEngine(syscall.SIGKILL) {
 		t.Fatal("no engine runs")
 	}
-	killed, _ := os.ReadFile(m.path("data/engine.json"))
-	eventually(t, "the engine", "restarted", func() string {
-		if now, _ := os.ReadFile(m.path("data/engine.json")); string(now) == string(killed) {
-			return "dead"
-		}
-		return "restarted"
-	})
+	eventually(t, "restarted", "true", func() string { return fmt.Sprint(m.engine() != killed) })
 	d.await("SELECT count() FROM engines", "1")
 
 	t.Log("SIGTERM stores what has arrived")

@@ -92,6 +92,9 @@ func New(db *store.DB, options Options) (*Ingester, error) {
 	return in, nil
 }
 
+// RefreshEngines brings the cache behind the engines view up to date, once.
+func RefreshEngines(ctx context.Context, db *store.DB) error { return cache.Refresh(ctx, db) }
+
 // Maintain keeps the cache behind the engines view fresh until ctx ends. The
 // view is right without it, but slows down as changes pile up.
 func (in *Ingester) Maintain(ctx context.Context) {

@@ -23,7 +23,7 @@ var (
 // These start at zero, so that rate() sees their first increase.
 var (
 	recordKinds   = []string{"start", "heartbeat", "log_line", "benchmark", "gpu_sample"}
-	rejectReasons = []string{"not_json", "invalid_json", "bad_field", "too_long"}
+	rejectReasons = []string{"not_json", "invalid_json", "bad_field", "too_long", "too_deep"}
 )
 
 func newPostCounter() *prometheus.CounterVec {

@@ -35,6 +35,9 @@ Every flag can also come from TACHO_<NAME> or from --config FILE, in that order 
 		newReportCommand(),
 		newSQLCommand(),
 		newGrafanaCommand(),
+		newCheckCommand(),
+		newBackupCommand(),
+		newRestoreCommand(),
 		newVersionCommand(),
 	)
 	root.InitDefaultCompletionCmd()

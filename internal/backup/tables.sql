@@ -12,6 +12,6 @@ WHERE database = currentDatabase()
     AND table NOT IN ('schema_versions', 'engine_cache', 'usage_changes', 'followed_files')
     AND table IN (
         SELECT name FROM system.tables
-        WHERE database = currentDatabase() AND (engine LIKE '%MergeTree' OR engine = 'Distributed') AND NOT endsWith(name, '_local'))
+        WHERE database = currentDatabase() AND (engine LIKE '%MergeTree' OR engine = 'Distributed'))
 GROUP BY table
 ORDER BY table IN ('usage_configs', 'source_origins'), table

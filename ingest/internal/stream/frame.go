@@ -49,7 +49,7 @@ func (f *framer) next() (frame, bool) {
 		return frame{}, false
 	case length == 0:
 		length = len(rest)
-		if rest[0] == '{' {
+		if kind == "" {
 			kind, reason = "invalid_json", cutShort
 		}
 	}

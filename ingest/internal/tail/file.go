@@ -155,7 +155,15 @@ func (t *Tailer) openFile(f *file) error {
 
 // openForReading does not block, even if a FIFO has taken the file's place.
 func openForReading(path string) (*os.File, error) {
-	return os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
+	handle, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
+	if err != nil || !privileged() {
+		return handle, err
+	}
+	if err := checkLinks(path, handle); err != nil {
+		handle.Close()
+		return nil, err
+	}
+	return handle, nil
 }
 
 func (t *Tailer) closeStalest() bool {
