@@ -180,20 +180,14 @@ func openHost(t *testing.T, plugin *plugin) tab {
 	ctx, cancel = chromedp.NewContext(ctx)
 	t.Cleanup(cancel)
 
-	var exceptions sync.Map
 	err := chromedp.Listen(ctx, func(event any) {
-		if thrown, ok := event.(*runtime.EventExceptionThrown); ok {
-			exceptions.Store(literal(thrown.ExceptionDetails), true)
+		if thrown, ok := event.(*runtime.EventExceptionThrown); ok && t.Context().Err() == nil {
+			t.Errorf("Chromium: %.1000s", literal(thrown.ExceptionDetails.Exception))
 		}
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() {
-		for exception := range exceptions.Range {
-			t.Errorf("Chromium: %.1000s", exception)
-		}
-	})
 	b := tab{t, ctx}
 	b.do(chromedp.Navigate(server.URL))
 	b.await("#save", "Save")
@@ -215,7 +209,7 @@ func (b tab) evaluate(script string) any {
 func (b tab) poll(condition string) {
 	b.t.Helper()
 	for deadline := time.Now().Add(time.Minute); b.evaluate(condition) != true; time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
+		if b.t.Failed() || time.Now().After(deadline) {
 			b.screenshot("failure")
 			b.t.Fatalf("never true: %s\nThe page says:\n%s", condition, b.evaluate("document.body.innerText"))
 		}

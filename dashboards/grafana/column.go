@@ -35,7 +35,7 @@ func columnStyle(d dashboards.Dashboard, column string) []dashboard.DynamicConfi
 		set("custom.width", 170)
 	case slices.Contains([]string{"summary", "remedy", "evidence", "reason", "line", "path", "last_error"}, column):
 		set("custom.minWidth", 320)
-	case slices.Contains([]string{"architecture", "workload", "model", "run", "subject", "gpu_type", "gpu_name", "stage"}, column):
+	case slices.Contains([]string{"architecture", "workload", "model", "run", "run_name", "subject", "gpu_type", "gpu_name", "stage"}, column):
 		set("custom.minWidth", 200)
 	}
 	if slices.ContainsFunc(d.Variables, func(v dashboards.Variable) bool { return v.Name == column }) {

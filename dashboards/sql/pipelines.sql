@@ -48,10 +48,10 @@ ORDER BY fail DESC, gate
 LIMIT 12;
 
 -- query: gates
-SELECT run_started_at AS started_at, name AS gate, verdict, value, threshold, evidence, run
+SELECT run_name, name AS gate, verdict, value, threshold, evidence, run
 FROM gates
 WHERE $__runsInView
-ORDER BY verdict = 'fail' DESC, started_at DESC, run, position
+ORDER BY verdict = 'fail' DESC, run_started_at DESC, run, position
 LIMIT 200;
 
 -- query: arms

@@ -13,7 +13,8 @@ await build({
   bundle: true,
   // Their ES modules expect webpack's way with default imports.
   alias: Object.fromEntries(['@grafana/data', '@grafana/runtime', '@grafana/ui'].map((name) => [name, resolve(name)])),
-  define: { 'process.env.NODE_ENV': '"development"', global: 'window' },
+  // Bundled UMD packages must not see SystemJS's define, which is for the plugin.
+  define: { 'process.env.NODE_ENV': '"development"', global: 'window', define: 'undefined' },
   loader: { '.ttf': 'dataurl' },
   logLevel: 'error',
 });
