@@ -57,6 +57,9 @@ func drawOverTime(result *query.Result, panel dashboards.Panel, s scene) *chart 
 		c.addColumns(data, bucket, panel.Stacked)
 		offset = bucket / 2
 	case panel.Stacked:
+		if result.Columns[1].Name == "architecture" { // Versions stay in the order in which they came.
+			data.series = data.steadiestFirst()
+		}
 		c.addStack(data, bucket)
 	default:
 		c.addLines(data, bucket)

@@ -19,7 +19,7 @@ func (c *console) dashboardPage(d dashboards.Dashboard) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx, now := r.Context(), time.Now().UTC()
 		colors := c.askPalette(ctx)
-		span, err := c.ask(ctx, spanSQL, nil)()
+		span, err := c.ask(ctx, spanSQL, nil).wait()
 		if err != nil {
 			c.unavailable(w, r, err)
 			return
@@ -30,12 +30,15 @@ func (c *console) dashboardPage(d dashboards.Dashboard) http.HandlerFunc {
 		}
 		first, _ := asTime(span.Rows[0][1])
 		last, _ := asTime(span.Rows[0][2])
+		if d.Name == "ingestion" {
+			last = now // Its rows are dated when they were read, however old the file.
+		}
 		selection, err := readSelection(r, first, last, now)
 		if err != nil {
 			c.refuse(w, r, http.StatusBadRequest, "That time range cannot be shown", err.Error())
 			return
 		}
-		choices := make([]answer, len(d.Variables))
+		choices := make([]*answer, len(d.Variables))
 		for i, variable := range d.Variables {
 			sql, err := selection.Expand(variable.SQL)
 			choices[i] = c.ask(ctx, sql, err)
@@ -46,7 +49,7 @@ func (c *console) dashboardPage(d dashboards.Dashboard) http.HandlerFunc {
 	}
 }
 
-func (c *console) askPalette(ctx context.Context) answer {
+func (c *console) askPalette(ctx context.Context) *answer {
 	return c.ask(ctx, readQuery("survey", "architectures"), nil)
 }
 

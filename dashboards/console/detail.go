@@ -34,7 +34,7 @@ func (c *console) detailPage(d detail) http.HandlerFunc {
 		selection := dashboards.Selection{Filters: map[string][]string{"id": {id}}}
 		sql, err := selection.Expand(subjectSQL)
 		colors := c.askPalette(ctx)
-		found, err := c.ask(ctx, sql, err)()
+		found, err := c.ask(ctx, sql, err).wait()
 		if err != nil {
 			c.unavailable(w, r, err)
 			return

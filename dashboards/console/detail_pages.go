@@ -21,7 +21,7 @@ func details() []detail {
 			{ID: "configuration", Title: "Configuration", Kind: settings, Width: 24,
 				Description: "The start record, under vLLM's own names.", Empty: "Only heartbeats of this engine were seen, not its start record."},
 			{ID: "siblings", Title: "Engines with the same UUID", Kind: dashboards.Table, Width: 24,
-				Description: "Engines forked from one process inherit its UUID.", Empty: "None: this engine was not forked."},
+				Description: "Engines forked from one process inherit its UUID.", Empty: omitIfEmpty},
 		}},
 		{path: "boot", noun: "Boot", parent: "boots", panels: []dashboards.Panel{
 			{ID: "summary", Title: "Summary", Kind: facts, Width: 24, Description: "What the log says of this attempt."},
@@ -35,18 +35,18 @@ func details() []detail {
 				Description: "The lines around the one that decided the outcome, or else the last lines; oldest first.",
 				Empty:       "The lines are not stored, or are past their retention."},
 			{ID: "neighbors", Title: "Other boots of this workload", Kind: dashboards.Table, Width: 24,
-				Description: "The ten attempts nearest in time, on any host, newest first.", Empty: "There is no other."},
+				Description: "The ten attempts nearest in time, on any host, newest first.", Empty: omitIfEmpty},
 			{ID: "configuration", Title: "Configuration", Kind: settings, Width: 24,
-				Description: "The settings that the server printed, with secrets masked.", Empty: "The log shows no settings."},
+				Description: "The settings that the server printed, with secrets masked.", Empty: omitIfEmpty},
 		}},
 		{path: "run", noun: "Run", parent: "pipelines", panels: []dashboards.Panel{
 			{ID: "summary", Title: "Summary", Kind: facts, Width: 24, Description: "What the log says of this run."},
 			{ID: "stages", Title: "Stages", Kind: waterfall, Width: 24,
-				Description: "Each stage starts where the earlier ones add up to. One that never completed has no length.", Empty: "This run has no stages."},
-			{ID: "gates", Title: "Gates", Kind: dashboards.Table, Width: 24, Description: "The checks of this run.", Empty: "This run has no gates."},
+				Description: "Each stage starts where the earlier ones add up to. One that never completed has no length.", Empty: omitIfEmpty},
+			{ID: "gates", Title: "Gates", Kind: dashboards.Table, Width: 24, Description: "The checks of this run.", Empty: omitIfEmpty},
 			{ID: "measurements", Title: "Measurements", Kind: dashboards.Table, Width: 24,
-				Description: "The numbers that the run reported.", Empty: "This run reported no numbers."},
-			{ID: "attributes", Title: "Attributes", Kind: settings, Width: 24, Description: "From the header of the log.", Empty: "The log has no header."},
+				Description: "The numbers that the run reported.", Empty: omitIfEmpty},
+			{ID: "attributes", Title: "Attributes", Kind: settings, Width: 24, Description: "From the header of the log.", Empty: omitIfEmpty},
 		}},
 	}
 }

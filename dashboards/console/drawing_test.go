@@ -29,17 +29,6 @@ func TestLinesBreakAtPausesButNotAtAChangeOfRate(t *testing.T) {
 	}
 }
 
-func TestHeadings(t *testing.T) {
-	for column, want := range map[string]string{
-		"kv_cache_gib": "KV cache", "started_at": "Started", "gpu_hours": "GPU hours", "output_tokens_per_s": "Output",
-		"requests_per_s": "Requests per s", "ttft_p95_ms": "TTFT p95", "vllm_version": "vLLM version",
-	} {
-		if got := heading(column); got != want {
-			t.Errorf("%s is headed %q, want %q", column, got, want)
-		}
-	}
-}
-
 func TestTimeRangeDefaultsToTheData(t *testing.T) {
 	at := func(text string) time.Time {
 		t, _ := time.Parse("2006-01-02 15:04", text)

@@ -17,11 +17,13 @@ type lanes struct {
 	Lanes  []lane
 	Ticks  []tick
 	Legend []series
+	// Grouped says that each category has several lanes, of which the first is labelled.
+	Grouped bool
 }
 
 type lane struct {
-	Label, URL, Value string
-	Bars              []bar
+	Label, Swatch, URL, Value string
+	Bars                      []bar
 }
 
 type bar struct {
@@ -53,13 +55,14 @@ func drawBars(result *query.Result, panel dashboards.Panel, s scene) *lanes {
 	low, high := data.extent(panel.Stacked)
 	x, l := &axis{low: low, high: cmp.Or(high, 1)}, &lanes{}
 	if len(data.series) > 1 {
-		l.Legend = data.series
+		l.Legend, l.Grouped = data.series, !panel.Stacked
 	}
 	for i, row := range result.Rows {
 		category := cmp.Or(asText(row[0]), "unknown")
 		current, total, color := lane{Label: category}, math.NaN(), string(tones[category])
 		if result.Columns[0].Name == "architecture" {
 			color = s.colors.architecture(category)
+			current.Swatch = color
 		}
 		for j, part := range data.series {
 			value := part.values[float64(i)]

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/tachograph/tacho/dashboards"
 	"github.com/tachograph/tacho/query"
@@ -18,6 +19,9 @@ const (
 	// waterfall is a name, a start and a length in seconds, and a status.
 	waterfall dashboards.Kind = "waterfall"
 )
+
+// omitIfEmpty, as a panel's Empty, leaves the panel out when it has no rows.
+const omitIfEmpty = "(omit)"
 
 // leastColumns is what each kind's drawing takes for granted.
 var leastColumns = map[dashboards.Kind]int{
@@ -34,7 +38,7 @@ type scene struct {
 
 type section struct {
 	Title  string
-	Panels []panel
+	Panels []*panel
 }
 
 // panel is a panel whose query is under way.
@@ -42,13 +46,16 @@ type panel struct {
 	dashboards.Panel
 	// SQLURL opens the query on the SQL page.
 	SQLURL string
+	// Late is set by Await.
+	Late   bool
 	scene  scene
-	answer answer
+	answer *answer
 	page   *http.ResponseController
 }
 
 // drawing is a panel's content. At most one field is set; none if there were no rows.
 type drawing struct {
+	Omitted  bool
 	Error    string
 	Stat     *cell
 	Chart    *chart
@@ -66,7 +73,7 @@ func (c *console) startPanels(ctx context.Context, w http.ResponseWriter, defini
 		sections[i].Title = definition.Title
 		for _, p := range definition.Panels {
 			sql, err := p.Expand(s.Selection)
-			sections[i].Panels = append(sections[i].Panels, panel{
+			sections[i].Panels = append(sections[i].Panels, &panel{
 				Panel: p, SQLURL: sqlAddress(sql),
 				scene: s, answer: c.ask(ctx, sql, err), page: http.NewResponseController(w),
 			})
@@ -75,17 +82,30 @@ func (c *console) startPanels(ctx context.Context, w http.ResponseWriter, defini
 	return sections
 }
 
-// Draw sends the page so far and waits for the panel's rows, so a slow panel holds up only those after it.
-func (p panel) Draw() drawing {
+// Await sends the page so far, and reports whether the panel's rows come soon.
+// If not, the page goes on without it; it is drawn last, and console.js moves it into place.
+func (p *panel) Await() bool {
+	const patience = 400 * time.Millisecond
 	_ = p.page.Flush() // Without it the page merely arrives all at once.
-	result, err := p.answer()
+	select {
+	case <-p.answer.done:
+	case <-time.After(patience):
+		p.Late = true
+	}
+	return !p.Late
+}
+
+// Draw waits for the panel's rows.
+func (p *panel) Draw() drawing {
+	_ = p.page.Flush()
+	result, err := p.answer.wait()
 	switch {
 	case err != nil:
 		return drawing{Error: err.Error()}
 	case len(result.Columns) < leastColumns[p.Kind]:
 		return drawing{Error: fmt.Sprintf("a %s panel needs %d columns, and its query gives %d", p.Kind, leastColumns[p.Kind], len(result.Columns))}
 	case len(result.Rows) == 0 && p.Kind != dashboards.Stat:
-		return drawing{}
+		return drawing{Omitted: p.Empty == omitIfEmpty}
 	}
 	switch p.Kind {
 	case dashboards.Stat:
@@ -107,11 +127,11 @@ func (p panel) Draw() drawing {
 	case settings:
 		return drawing{Settings: drawSettings(result)}
 	default:
-		return drawing{Table: drawTable(result, heading, p.scene.colors.cell).linkFirstCells()}
+		return drawing{Table: drawTable(result, dashboards.TitleOf, p.scene.colors.cell).linkRows(result.Columns)}
 	}
 }
 
-func (p panel) drawStat(result *query.Result) *cell {
+func (p *panel) drawStat(result *query.Result) *cell {
 	var value any
 	if len(result.Rows) > 0 {
 		value = result.Rows[0][0]

@@ -4,13 +4,12 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/tachograph/tacho/query"
 )
 
-const queryTimeout = 20 * time.Second
+const queryTimeout = time.Minute
 
 type namedQuery struct{ name, sql string }
 
@@ -33,32 +32,42 @@ func readQuery(file, name string) string {
 	return queries[slices.IndexFunc(queries, func(q namedQuery) bool { return q.name == name })].sql
 }
 
-// answer waits for a query that is under way.
-type answer func() (*query.Result, error)
+// answer is a query that is under way.
+type answer struct {
+	done   chan struct{}
+	result *query.Result
+	err    error
+}
 
 // ask starts a query, unless err says that it could not be put together.
-func (c *console) ask(ctx context.Context, sql string, err error) answer {
-	run := sync.OnceValues(func() (*query.Result, error) {
-		if err != nil {
-			return nil, err
+func (c *console) ask(ctx context.Context, sql string, err error) *answer {
+	a := &answer{done: make(chan struct{}), err: err}
+	go func() {
+		defer close(a.done)
+		if a.err != nil {
+			return
 		}
 		select {
 		case c.slots <- struct{}{}:
 			defer func() { <-c.slots }()
+			ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+			defer cancel()
+			a.result, a.err = c.service.Select(ctx, sql)
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			a.err = ctx.Err()
 		}
-		ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-		defer cancel()
-		return c.service.Select(ctx, sql)
-	})
-	go run() //nolint:errcheck // The caller gets the error from the answer.
-	return run
+	}()
+	return a
+}
+
+func (a *answer) wait() (*query.Result, error) {
+	<-a.done
+	return a.result, a.err
 }
 
 // firstColumn returns the texts of a list that a page can do without: none if its query failed.
-func (a answer) firstColumn() []string {
-	result, err := a()
+func (a *answer) firstColumn() []string {
+	result, err := a.wait()
 	if err != nil {
 		return nil
 	}

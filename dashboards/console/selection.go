@@ -89,7 +89,7 @@ type filter struct {
 	Unlisted int
 }
 
-func newControls(r *http.Request, d dashboards.Dashboard, s dashboards.Selection, choices []answer) controls {
+func newControls(r *http.Request, d dashboards.Dashboard, s dashboards.Selection, choices []*answer) controls {
 	c := controls{Page: d.Name, From: s.From.Format(inputLayout), To: s.To.Format(inputLayout), Range: url.Values{}, Chosen: selectionParameters(r)}
 	for _, name := range []string{"from", "to"} {
 		if c.Chosen.Has(name) {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tachograph/tacho/dashboards"
 	"github.com/tachograph/tacho/query"
 )
 
@@ -47,7 +48,7 @@ func readSeries(result *query.Result, colors palette, xOf func(any) float64) dat
 	for i, color := range colors.series(result.Columns[1].Name, names) {
 		s := series{Name: names[i], Color: color, values: values[names[i]]}
 		if !named {
-			s.Name = heading(s.Name)
+			s.Name = dashboards.TitleOf(s.Name)
 		}
 		data.series = append(data.series, s)
 	}
@@ -67,6 +68,17 @@ func (d dataset) extent(stacked bool) (low, high float64) {
 		}
 	}
 	return low, high
+}
+
+// steadiestFirst orders the series for stacking, as each passes its ups and downs on to all above it.
+func (d dataset) steadiestFirst() []series {
+	movement := func(s series) (total float64) {
+		for i := 1; i < len(d.xs); i++ {
+			total += math.Abs(orZero(s.values[d.xs[i]]) - orZero(s.values[d.xs[i-1]]))
+		}
+		return total
+	}
+	return slices.SortedStableFunc(slices.Values(d.series), func(a, b series) int { return cmp.Compare(movement(a), movement(b)) })
 }
 
 func orZero(n float64) float64 {

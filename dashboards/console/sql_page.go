@@ -56,7 +56,7 @@ func (c *console) sqlPage(w http.ResponseWriter, r *http.Request) {
 			}
 		}
 	}
-	if result, err := columns(); err == nil {
+	if result, err := columns.wait(); err == nil {
 		view.Views = groupColumns(result)
 	}
 	c.render(w, r, "sql", "sql", "SQL", view)

@@ -2,6 +2,7 @@ package console
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"net/url"
 	"slices"
@@ -25,6 +26,8 @@ type table struct {
 
 type cell struct {
 	Text, Class, URL string
+	// Full is the whole of a text that was shortened.
+	Full string
 	// Tone makes the text a badge, and Swatch puts a colour before it.
 	Tone, Swatch string
 	// Share, if not nil, is drawn as a bar beside the text.
@@ -68,11 +71,13 @@ func (p palette) cell(column query.Column, value any) cell {
 		if unit == dashboards.Share && number >= 0 && number <= 1 {
 			c.Share = &number
 		}
-	case column.Name == "engine_id" || column.Name == "boot_id":
-		c.Text, c.Class = string([]rune(c.Text)[:min(8, len([]rune(c.Text)))]), "id"
+	case c.URL != "":
+		c.Full, c.Text, c.Class = c.Text, fmt.Sprintf("%.8s", c.Text), "id"
+	case column.Name == "path":
+		c.Full, c.Text, c.Class = c.Text, shortPath(c.Text), "path"
 	case column.Name == "architecture":
 		c.Swatch = p.architecture(c.Text)
-	case slices.Contains([]string{"state", "status", "outcome", "verdict", "severity"}, column.Name):
+	case slices.Contains([]string{"state", "standing", "status", "outcome", "verdict", "severity"}, column.Name):
 		c.Tone = toneOf(c.Text)
 	}
 	return c
@@ -109,12 +114,24 @@ func drawTable(result *query.Result, title func(string) string, draw func(query.
 	return t
 }
 
-// linkFirstCells repeats each row's link at its start, as ids come last and may be scrolled out of sight.
-func (t *table) linkFirstCells() *table {
-	for _, cells := range t.Rows {
-		if i := slices.IndexFunc(cells, func(c cell) bool { return c.URL != "" }); i >= 0 && cells[0].Tone == "" {
-			cells[0].URL = cells[i].URL
+// linkRows repeats each row's link near its start, as ids come last and may be
+// scrolled out of sight. Where there are several kinds of id, that link replaces them.
+func (t *table) linkRows(columns []query.Column) *table {
+	kept := len(columns)
+	for kept > 0 && detailPages[columns[kept-1].Name] != "" {
+		kept--
+	}
+	if kept == 0 || kept == len(columns)-1 {
+		kept = len(columns)
+	}
+	t.Headings = t.Headings[:kept]
+	for row, cells := range t.Rows {
+		linked := slices.IndexFunc(cells, func(c cell) bool { return c.URL != "" })
+		plain := slices.IndexFunc(cells, func(c cell) bool { return c.Tone == "" && c.Text != unknownValue })
+		if linked >= 0 && plain >= 0 {
+			cells[plain].URL = cells[linked].URL
 		}
+		t.Rows[row] = cells[:kept]
 	}
 	return t
 }
@@ -130,7 +147,11 @@ func drawFacts(result *query.Result, colors palette) []fact {
 	var facts []fact
 	for i, value := range result.Rows[0] {
 		if column := result.Columns[i]; asText(value) != "" {
-			facts = append(facts, fact{heading(column.Name), colors.cell(column, value)})
+			shown := colors.cell(column, value)
+			if column.Name == "path" || column.Name == "labels" {
+				shown = cell{Text: asText(value), Class: "prose"}
+			}
+			facts = append(facts, fact{dashboards.TitleOf(column.Name), shown})
 		}
 	}
 	return facts
@@ -158,7 +179,7 @@ func drawSettings(result *query.Result) []fact {
 }
 
 type logLine struct {
-	Time, Level, Message, Source, URL string
+	Time, Level, Message, Source, Path, URL string
 	// Marked is set by a true column named "marked".
 	Marked bool
 }
@@ -178,6 +199,8 @@ func drawLogs(result *query.Result) []logLine {
 				line.URL = link
 			} else if name == "marked" {
 				line.Marked = value == true
+			} else if name == "path" {
+				line.Path = asText(value)
 			} else if text := asText(value); text != "" {
 				source = append(source, text)
 			}

@@ -61,6 +61,8 @@ func formatNumber(n float64, unit dashboards.Unit) string {
 		return unknownValue
 	}
 	switch unit {
+	case dashboards.Plain:
+		return render.Number(n)
 	case dashboards.Seconds:
 		return render.Duration(n)
 	case dashboards.Bytes:
@@ -83,25 +85,13 @@ func rounded(n float64) string {
 	return render.Number(n)
 }
 
-// heading turns a column's name into words, leaving out a unit that its values show.
-func heading(column string) string {
-	words := strings.Split(strings.TrimSuffix(column, "_at"), "_")
-	switch unit := dashboards.UnitOf(column); {
-	case unit == dashboards.TokensPerSecond && len(words) > 3:
-		words = words[:len(words)-3]
-	case len(words) > 1 && unit != dashboards.Plain && slices.Contains([]string{"s", "ms", "bytes", "gib", "w", "c"}, words[len(words)-1]):
-		words = words[:len(words)-1]
+// shortPath keeps the end of a long path, which is the part that differs.
+func shortPath(path string) string {
+	const kept = 4
+	if parts := strings.Split(path, "/"); len(parts) > kept+1 && len(path) > proseLength {
+		return "…/" + strings.Join(parts[len(parts)-kept:], "/")
 	}
-	spellings := map[string]string{"gpu": "GPU", "gpus": "GPUs", "kv": "KV", "vllm": "vLLM", "id": "ID", "uuid": "UUID",
-		"pid": "PID", "ttft": "TTFT", "ttfo": "TTFO", "tpot": "TPOT", "itl": "ITL"}
-	for i, word := range words {
-		if spelling, ok := spellings[word]; ok {
-			words[i] = spelling
-		} else if i == 0 && word != "" {
-			words[i] = strings.ToUpper(word[:1]) + word[1:]
-		}
-	}
-	return strings.Join(words, " ")
+	return path
 }
 
 // percent writes a share as an SVG length.

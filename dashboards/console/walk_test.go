@@ -82,7 +82,7 @@ func TestDemo(t *testing.T) {
 	b.expect("#configuration", "LlamaForCausalLM")
 	b.expect("#gpus", "NVIDIA H100")
 	b.expect("#heartbeats", "10")
-	b.load(click("#boot a"))
+	b.load(click("#boot td a"))
 	b.inspect("demo-boot")
 	b.expect("#phases", "CUDA graphs")
 	b.follow(base, "SELECT boot_id FROM boots WHERE cause = 'context_too_long'", "demo-failed-boot")

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
@@ -11,7 +12,7 @@ func (f *Fleet) runJobs(h *host, gpu int) {
 	c := config{
 		machine:     h.machine,
 		model:       pick(f.rng, qwen, qwen, qwen, llamaSmall, gemma, mistral),
-		release:     releases[f.rng.IntN(2)+either(f.present.Sub(f.now()) < 12*day, 2, 0)],
+		release:     f.releaseAt(pick(f.rng, early, late)),
 		utilization: pick(f.rng, 0.92, 0.92, 0.92, 0.85, 0.85, 0.7, 0.5),
 		context:     pick(f.rng, 4096, 8192, 16384),
 		eager:       f.rng.chance(0.3),
@@ -22,6 +23,12 @@ func (f *Fleet) runJobs(h *host, gpu int) {
 	f.agenda.after(life+f.rng.span(2*time.Minute, 7*time.Hour), func() { f.runJobs(h, gpu) })
 }
 
+// releaseAt is the release that a wave of the roll-out has reached by now.
+func (f *Fleet) releaseAt(rollout []float64) release {
+	arrived, _ := slices.BinarySearchFunc(rollout, f.now(), func(progress float64, now time.Time) int { return f.partway(progress).Compare(now) })
+	return releases[arrived]
+}
+
 func (f *Fleet) runJob(h *host, gpu int, c config, id string, life time.Duration) {
 	end := f.now().Add(life)
 	h.occupy(gpu, c, process{pid: h.nextPID(f.rng), name: "VLLM::EngineCore", started: f.now().Add(-9 * time.Second), ends: end, load: 0.95})
@@ -30,12 +37,12 @@ func (f *Fleet) runJob(h *host, gpu int, c config, id string, life time.Duration
 
 // runRollouts is a training run that forks three engines, which inherit one UUID.
 func (f *Fleet) runRollouts(h *host) {
-	c := config{machine: h.machine, model: qwen, release: releases[1], utilization: 0.6, context: 8192, offline: true}.withDefaults()
-	id, life := f.newUUID(h), f.rng.span(2*time.Hour, 20*time.Hour)
+	c := config{machine: h.machine, model: qwen, release: f.releaseAt(late), utilization: 0.6, context: 8192, offline: true}.withDefaults()
+	id, life := f.newUUID(h), f.rng.span(day, 4*day)
 	for gpu := range 3 {
-		f.agenda.after(time.Duration(gpu)*47*time.Second, func() { f.runJob(h, gpu, c, id, life) })
+		f.agenda.after(time.Duration(gpu)*6*time.Minute, func() { f.runJob(h, gpu, c, id, life) })
 	}
-	f.agenda.after(life+f.rng.span(time.Hour, day), func() { f.runRollouts(h) })
+	f.agenda.after(life+f.rng.span(6*time.Hour, 2*day), func() { f.runRollouts(h) })
 }
 
 // runSweep starts one configuration over and over, a couple of minutes apart.

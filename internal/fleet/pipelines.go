@@ -57,7 +57,7 @@ func (f *Fleet) deploy(h *host, id string, m model, stuck string) {
 
 // runAcceptances qualifies a candidate every few days.
 func (f *Fleet) runAcceptances(h *host) {
-	f.accept(h, pick(f.rng, glm, qwenCoder, gptOSS), f.rng.chance(0.85))
+	f.accept(h, pick(f.rng, glm, qwenCoder, gptOSS), true)
 	f.agenda.after(f.rng.span(2*day, 5*day), func() { f.runAcceptances(h) })
 }
 
@@ -65,6 +65,7 @@ func (f *Fleet) runAcceptances(h *host) {
 func (f *Fleet) accept(h *host, m model, accurate bool) {
 	s := &script{rng: f.rng, now: f.now()}
 	s.sayf("=== BOOT candidate: /models/%s on registry/vllm:%s maxlen=131072 ===", path.Base(m.name), s.now.Format("0102-1504"))
+	s.sayf("%s candidate is answering", s.now.Format(time.RFC3339))
 	s.say("=== G2: 56088 ===\n123 x 456 answer: 56088")
 	drafts := 800 + f.rng.IntN(200)
 	accepted := int(float64(drafts) * f.rng.between(0.7, 0.9))
@@ -77,8 +78,9 @@ func (f *Fleet) accept(h *host, m model, accurate bool) {
 	}
 	s.say("=== G6: vision (>= 8/10) ===\nVISION VERDICT: PASS (9/10 correct, gate >=8, hard_fail=False)")
 	s.sayf("=== min free watermark (MiB): %d ===", 400+f.rng.IntN(2000))
-	s.sayf("############ ACCEPT-RC: %s ############", either(accurate, "PASS", "FAIL — [G5-agreement]"))
 	s.work(1200)
+	s.sayf("%s all gates have run", s.now.Format(time.RFC3339))
+	s.sayf("############ ACCEPT-RC: %s ############", either(accurate, "PASS", "FAIL — [G5-agreement]"))
 	f.publish(h, "acceptance/"+f.now().Format("20060102-150405")+".log", s, &f.counts.Runs)
 }
 

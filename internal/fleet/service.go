@@ -36,6 +36,11 @@ type serverLog interface {
 
 var releases = []release{{22, 1}, {23, 0}, {24, 0}, {25, 1}}
 
+// partway is the moment at which the given share of the history has passed.
+func (f *Fleet) partway(progress float64) time.Time {
+	return f.begin.Add(time.Duration(progress * float64(f.present.Sub(f.begin))))
+}
+
 // configAt gives what is deployed now and when that next changes.
 func (f *Fleet) configAt(s service) (c config, until time.Time) {
 	c, until = s.config.withDefaults(), f.now().Add(365*day)
@@ -48,7 +53,7 @@ func (f *Fleet) configAt(s service) (c config, until time.Time) {
 	}
 	c.release = releases[0]
 	for i, progress := range s.rollout {
-		if reached(f.begin.Add(time.Duration(progress * float64(f.present.Sub(f.begin))) + s.stagger())) {
+		if reached(f.partway(progress).Add(s.stagger())) {
 			c.release = releases[i+1]
 		}
 	}
@@ -77,7 +82,11 @@ func (f *Fleet) supervise(s service, failures int) {
 	ready := lines[len(lines)-1].at
 	end := ready
 	if failure == "" {
-		end = ready.Add(max(time.Minute, min(until.Sub(ready), f.rng.span(5*time.Hour, 6*day))))
+		end = ready.Add(f.rng.span(5*time.Hour, 9*day))
+		if end.Sub(f.present).Abs() < 3*time.Hour {
+			end = end.Add(6 * time.Hour) // A restart now would hide the incidents, which take hours to show.
+		}
+		end = ready.Add(max(time.Minute, min(until.Sub(ready), end.Sub(ready))))
 		f.agenda.at(ready, func() { f.serve(s, log, file, end) })
 	}
 	if !reported.IsZero() {

@@ -31,4 +31,4 @@ SELECT table, name, replaceRegexpOne(type, '^LowCardinality\\((.*)\\)$', '\\1') 
 FROM system.columns
 WHERE database = currentDatabase() AND NOT startsWith(table, '_') AND comment != ''
   AND table IN (SELECT name FROM system.tables WHERE database = currentDatabase() AND engine IN ('View', 'Distributed'))
-ORDER BY table, position;
+ORDER BY table != 'engines', table, position;

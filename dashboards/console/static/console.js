@@ -137,6 +137,7 @@ if (storedTheme()) root.dataset.theme = storedTheme();
 
 document.addEventListener("DOMContentLoaded", () => {
   document.querySelector(".theme").addEventListener("click", switchTheme);
+  for (const placeholder of all(".placeholder")) placeholder.replaceWith(document.getElementById(placeholder.dataset.for) ?? "");
   all("[data-tip]").forEach(enableTip);
   all(".chart").forEach(enableChart);
   all(".menu").forEach(enableMenu);
