@@ -266,6 +266,8 @@ func explainException(err error, sql string, prefix int) error {
 		line := strings.Count(sql[:offset], "\n") + 1
 		return invalidf("syntax error at line %d, column %d:\n%s\n%s", line, offset-strings.LastIndexByte(sql[:offset], '\n'),
 			pointAt(sql, offset), expectation.FindString(message))
+	case code == proto.ErrFunctionThrowIfValueIsNonZero:
+		message, _, _ = strings.Cut(message, ": while executing")
 	case code == proto.ErrUnknownTable:
 		message = strings.TrimRight(message, ".") + "\nSHOW TABLES lists the views."
 	}

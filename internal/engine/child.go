@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/creack/pty"
 	"github.com/ebitengine/purego"
 	"golang.org/x/sys/unix"
 )
@@ -22,8 +23,8 @@ const (
 	// disk, so cutting it short loses nothing.
 	shutdownLimit = 2 * time.Second
 
-	// serveQuery keeps `clickhouse local` serving until its standard input closes.
-	serveQuery = "SYSTEM START LISTEN HTTP; SYSTEM START LISTEN TCP; SELECT count() FROM file(stdin, LineAsString) FORMAT Null"
+	// serveQuery keeps `clickhouse local` serving until a descriptor reaches its end.
+	serveQuery = "SYSTEM START LISTEN HTTP; SYSTEM START LISTEN TCP; SELECT count() FROM file(%d, LineAsString) FORMAT Null"
 )
 
 // RunIfChild turns this process into the engine, and never returns, if Join
@@ -54,9 +55,6 @@ func host(library, dataDir string, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	if err := unix.Dup2(ends[0], 0); err != nil {
-		return err
-	}
 	go func() {
 		awaitLastCommand(startLock)
 		_ = unix.Close(ends[1])
@@ -68,10 +66,26 @@ func host(library, dataDir string, arguments []string) error {
 	if err != nil {
 		return err
 	}
+	arguments = append(arguments, poseAsInteractive()...)
 	if err := confine(filepath.Join(dataDir, storageDir), library); err != nil {
 		return fmt.Errorf("confine the engine to its folder: %w", err)
 	}
-	return clickhouse(append(arguments, "--query", serveQuery)...)
+	return clickhouse(append(arguments, "--query", fmt.Sprintf(serveQuery, ends[0]))...)
+}
+
+// poseAsInteractive makes standard input a terminal, where the system has one
+// to give. Unless it is interactive, `clickhouse local` aborts when any
+// connection ends in an exception, as one with a wrong password does. The
+// terminal is hung up already, so the prompt that follows serveQuery ends at once.
+func poseAsInteractive() (arguments []string) {
+	terminal, otherEnd, err := pty.Open()
+	if err != nil {
+		return nil
+	}
+	if errors.Join(unix.Dup2(int(terminal.Fd()), 0), terminal.Close(), otherEnd.Close()) != nil {
+		return nil
+	}
+	return []string{"--interactive", "--progress=off", "--progress-table=off", "--disable_suggestion", "--history_file=/dev/null"}
 }
 
 // awaitLastCommand returns once no command holds the lifeline and none can join.

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -26,6 +27,18 @@ const (
 
 // start launches an engine and fills in held. The caller has the start lock.
 func (e *Engine) start(ctx context.Context, held *hold) error {
+	const attempts = 3
+	for attempt := 1; ; attempt++ {
+		err := e.startOnce(ctx, held)
+		// A port that was free when chosen can be taken before the engine binds it.
+		if err == nil || attempt == attempts || !strings.Contains(err.Error(), "Address already in use") {
+			return err
+		}
+		_ = held.lifeline.Close()
+	}
+}
+
+func (e *Engine) startOnce(ctx context.Context, held *hold) error {
 	library, err := Library(ctx, e.options.Library, e.options.Progress)
 	if err != nil {
 		return err
@@ -152,6 +165,6 @@ func (e *Engine) awaitListening(ctx context.Context, held *hold) error {
 
 func (e *Engine) startError(cause error) error {
 	output, _ := os.ReadFile(e.path(outputFile))
-	output = bytes.TrimSpace(output[:min(len(output), maxOutputShown)])
+	output = bytes.TrimSpace(output[max(0, len(output)-maxOutputShown):])
 	return store.SetupErrorf("the embedded ClickHouse did not start: %w. Its output (%s):\n%s", cause, e.path(outputFile), output)
 }
