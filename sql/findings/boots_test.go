@@ -81,6 +81,11 @@ var capacityDrops = []example{
 		s.attempt("a", 30*m).ready(m, 790000)
 	}, "warning over", "No logged setting or version changed"},
 	{"smaller_gpu", func(s *scene) { s.on("a", "H100", 90*m).ready(m, 800000); s.on("b", "L40S", 30*m).ready(m, 400000) }, "", ""},
+	{"host_with_two_kinds", func(s *scene) {
+		s.on("a", "H100", 90*m).ready(m, 800000)
+		s.on("a", "L40S", 60*m).ready(m, 200000)
+		s.on("a", "H100", 30*m).ready(m, 400000)
+	}, "warning active", "from 800000 to 400000 tokens"},
 	{"unknown_gpus", func(s *scene) { s.attempt("a", 90*m).ready(m, 800000); s.attempt("b", 30*m).ready(m, 400000) }, "", ""},
 	{"a_fifth_less", func(s *scene) { s.attempt("a", 90*m).ready(m, 800000); s.attempt("a", 30*m).ready(m, 640000) }, "", ""},
 }

@@ -1,6 +1,7 @@
 package findings_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -8,8 +9,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tachograph/tacho/ingest"
+	"github.com/tachograph/tacho/internal/fleet"
 	"github.com/tachograph/tacho/internal/store"
 	"github.com/tachograph/tacho/internal/tachotest"
+	"github.com/tachograph/tacho/query"
 )
 
 const m = time.Minute
@@ -71,9 +74,9 @@ func TestFindings(t *testing.T) {
 		}
 	}
 	db := importScenes(t, scenes)
-	const query = `SELECT kind, labels['scene'], concat(severity, if(active, ' active', ' over')),
+	const sql = `SELECT kind, labels['scene'], concat(severity, if(active, ' active', ' over')),
 		concat(summary, '\n', remedy, '\n', evidence, '\n'), subject, finding_id FROM findings ORDER BY finding_id`
-	rows := tachotest.Rows(t, db, query)
+	rows := tachotest.Rows(t, db, sql)
 	found, ids := map[[2]string][][]string{}, map[string]bool{}
 	for _, row := range rows {
 		key := [2]string{row[0], row[1]}
@@ -98,11 +101,36 @@ func TestFindings(t *testing.T) {
 	}
 }
 
-func TestNoDataGivesNoFindings(t *testing.T) {
-	db := tachotest.DB(t)
-	for _, view := range []string{"findings", "gpu_usage", "engine_gpus"} {
-		if rows := tachotest.Rows(t, db, "SELECT * FROM "+view); len(rows) > 0 {
-			t.Errorf("%s has %q", view, rows)
+// Clients format a column by its type's name, which a view can leak from its table.
+func TestEmptyViewsHavePlainTypes(t *testing.T) {
+	service := query.New(tachotest.DB(t), nil)
+	for _, view := range []string{"findings", "gpu_samples", "gpu_processes", "gpu_usage", "engine_gpus"} {
+		result, err := service.Select(t.Context(), "SELECT * FROM "+view)
+		if err != nil || len(result.Rows) > 0 {
+			t.Fatalf("%s has %v, error %v", view, result.Rows, err)
+		}
+		for _, column := range result.Columns {
+			if strings.Contains(column.Type, "AggregateFunction") {
+				t.Errorf("%s.%s is a %s", view, column.Name, column.Type)
+			}
+		}
+	}
+}
+
+// The simulated fleet stages an incident of nearly every kind, amid a day or two of ordinary life.
+func TestSimulatedFleet(t *testing.T) {
+	db, dir := tachotest.DB(t), t.TempDir()
+	if _, err := fleet.Write(dir, fleet.Options{Seed: 1, Days: 2}); err != nil {
+		t.Fatal(err)
+	}
+	importInto(t, db, fleet.PathLabels, dir)
+	rows := tachotest.Rows(t, db, "SELECT * FROM findings WHERE active")
+	for kind, subject := range map[string]string{
+		"crash_loop": "document-vision", "gpu_idle": "GPU 3 on h200-02", "gpu_memory_leaked": "GPU 3 on a100-03",
+		"kv_cache_oversized": "moderation on l40s-02", "kv_capacity_drop": "reasoning on h100-04", "host_silent": "l40s-03",
+	} {
+		if !slices.ContainsFunc(rows, func(row []string) bool { return slices.Contains(row, kind) && slices.Contains(row, subject) }) {
+			t.Errorf("no active %s about %s", kind, subject)
 		}
 	}
 }

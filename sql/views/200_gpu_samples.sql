@@ -20,6 +20,13 @@ SELECT
     substring(splitByChar('\0', origin)[1], 2) AS host,
     JSONExtract(splitByChar('\0', origin)[3], 'Map(String, String)') AS labels,
     splitByChar('\0', origin)[2] AS path,
-    gpu_index, gpu_uuid, gpu_name, memory_used_bytes, memory_total_bytes, utilization, power_w, temperature_c,
+    gpu_uuid, gpu_name,
+    -- Without a cast these would keep the table's SimpleAggregateFunction in their type's name.
+    CAST(r.gpu_index, 'UInt16') AS gpu_index,
+    CAST(r.memory_used_bytes, 'Nullable(UInt64)') AS memory_used_bytes,
+    CAST(r.memory_total_bytes, 'Nullable(UInt64)') AS memory_total_bytes,
+    CAST(r.utilization, 'Nullable(Float64)') AS utilization,
+    CAST(r.power_w, 'Nullable(Float64)') AS power_w,
+    CAST(r.temperature_c, 'Nullable(Float64)') AS temperature_c,
     if(processes_known, length(pids), NULL) AS processes
-FROM gpu_readings FINAL;
+FROM gpu_readings AS r FINAL;

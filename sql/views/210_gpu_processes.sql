@@ -17,11 +17,11 @@ SELECT
     substring(splitByChar('\0', origin)[1], 2) AS host,
     JSONExtract(splitByChar('\0', origin)[3], 'Map(String, String)') AS labels,
     splitByChar('\0', origin)[2] AS path,
-    gpu_index, gpu_uuid, pid,
+    CAST(r.gpu_index, 'UInt16') AS gpu_index, gpu_uuid, pid,
     nullIf(name, '') AS process_name,
     fromUnixTimestamp64Milli(nullIf(started_ms, 0), 'UTC') AS process_started_at,
     held AS memory_used_bytes
-FROM gpu_readings FINAL
+FROM gpu_readings AS r FINAL
 ARRAY JOIN pids AS pid, process_names AS name, process_starts_ms AS started_ms, process_memory_bytes AS held;
 
 -- Each process that was ever seen on a GPU, and under pid 0 each GPU, as last sampled.

@@ -14,11 +14,13 @@ WITH
     histories AS (
         SELECT
             host, config_id, any(e.labels) AS labels, any(e.path) AS path,
+            maxIf(toUnixTimestamp64Milli(started_at) / 1000, heartbeats > 0) AS last_good_start,
             arraySort(groupArray((toUnixTimestamp64Milli(started_at) / 1000, heartbeats > 0))) AS starts
-        FROM _engines AS e
-        WHERE config_id != 0
+        FROM engine_cache AS e FINAL
+        -- Counting first is far cheaper than gathering the starts of every configuration.
+        WHERE config_id != 0 AND cityHash64(host, config_id) GLOBAL IN (
+            SELECT cityHash64(host, config_id) AS pair FROM engine_cache WHERE heartbeats = 0 GROUP BY pair HAVING count() >= least_starts)
         GROUP BY host, config_id
-        HAVING countIf(heartbeats = 0) >= least_starts
     ),
 
     bursts AS (
@@ -26,7 +28,7 @@ WITH
             host, config_id, labels, path,
             burst.1 AS times,
             arrayFilter((time, gap, position) -> position = 1 OR gap > together_s, times, arrayDifference(times), arrayEnumerate(times)) AS attempts,
-            arrayExists(start -> start.2 AND start.1 > times[-1], starts) AS recovered
+            last_good_start > times[-1] AS recovered
         FROM histories
         ARRAY JOIN arrayFilter(run -> length(run) >= least_starts, arraySplit(
             (start, gap, after_heartbeat) -> start.2 OR after_heartbeat OR gap > longest_gap_s,

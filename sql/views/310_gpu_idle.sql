@@ -35,7 +35,7 @@ SELECT
     s.host AS host, s.labels AS labels, '' AS path,
     format('GPU {}{}', s.gpu_index, if(host = '', '', concat(' on ', host))) AS subject,
     format('{} of its memory is held, but it has not been seen working for {} or more.',
-        formatReadableSize(s.memory_used_bytes), formatReadableTimeDelta(idle_s, 'hours', 'minutes')) AS summary,
+        formatReadableSize(s.memory_used_bytes), formatReadableTimeDelta(intDiv(idle_s, 60) * 60, 'days')) AS summary,
     'Stop what holds it, send it traffic, or let vLLM sleep between bursts (--enable-sleep-mode). "tacho report gpus" names the process.' AS remedy,
     format('Utilization under 5% in every sample; {} {} with {}', s.gpu_name, g.gpu_uuid, formatReadableSize(total_bytes)) AS evidence,
     map() AS about

@@ -15,7 +15,7 @@ SELECT
     format('GPU {} on {}', gpu_index, host) AS subject,
     format('Process {} still held {} of it {} after the last record of its engine.', pid,
         ifNull(formatReadableSize(memory_used_bytes), 'some'),
-        formatReadableTimeDelta(dateDiff('second', e.last_seen_at, sampled_at), 'days', 'minutes')) AS summary,
+        formatReadableTimeDelta(age('minute', e.last_seen_at, sampled_at) * 60, 'days')) AS summary,
     format('If the engine has ended, kill {} on {}: the next engine will not fit beside it. If it still serves, its usage records are not reaching Tacho.', pid, host) AS remedy,
     format('{} (pid {}) on {} started with the {} engine {}', process_name, pid, gpu_uuid, ifNull(model_architecture, 'vLLM'), engine_id) AS evidence,
     map('engine_id', engine_id, 'model_architecture', model_architecture, 'vllm_version', vllm_version) AS about

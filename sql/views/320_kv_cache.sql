@@ -8,6 +8,7 @@ CREATE OR REPLACE VIEW _finding_kv_cache (
 WITH
     0.10 AS oversized_peak, 3600 AS least_watched_s, 30 AS least_lines,
     0.95 AS full_share, 6 AS least_periods,
+    if(engine = 'sglang', '--mem-fraction-static', '--gpu-memory-utilization') AS memory_flag,
 
     usage AS (
         SELECT
@@ -15,11 +16,12 @@ WITH
             count() AS lines,
             min(time) AS first_line_at, max(time) AS last_line_at,
             dateDiff('second', first_line_at, last_line_at) AS watched_s,
+            formatReadableTimeDelta(ceil(watched_s / 60) * 60, 'days') AS watched,
             max(kv_usage_share) AS peak,
             max(waiting) AS most_waiting,
             -- Periods, not lines: SGLang prints several lines a second.
             arraySort(groupUniqArrayIf(intDiv(toUnixTimestamp(assumeNotNull(time)), 10) * 10, kv_usage_share >= full_share AND waiting > 0)) AS full_at,
-            arrayFilter((at, i) -> i >= least_periods AND at - full_at[i - least_periods + 1] <= 600, full_at, arrayEnumerate(full_at)) AS saturated_at,
+            arrayFilter((at, earlier) -> at - earlier <= 600, full_at, arrayShiftRight(full_at, least_periods - 1)) AS saturated_at,
             notEmpty(saturated_at) AS saturated
         FROM engine_stats
         WHERE time IS NOT NULL AND kv_usage_share IS NOT NULL
@@ -37,13 +39,13 @@ SELECT
     concat(coalesce(workload, path), if(host = '', '', concat(' on ', host))) AS subject,
     if(saturated,
         format('The KV cache was full while requests waited, for about {} of the {} that its log covers.',
-            formatReadableTimeDelta(10 * length(full_at), 'days'), formatReadableTimeDelta(watched_s + 10, 'days', 'minutes')),
-        format('Use of the KV cache peaked at {}% in {}.', round(100 * peak, 1), formatReadableTimeDelta(watched_s, 'days', 'minutes'))) AS summary,
+            formatReadableTimeDelta(intDiv(length(full_at), 6) * 60, 'days'), watched),
+        format('Use of the KV cache peaked at {}% in {}.', round(100 * peak, 1), watched)) AS summary,
     if(saturated,
         format('Add a replica, or make room: raise {}, store the cache as fp8 (--kv-cache-dtype), or spread the model over more GPUs.', memory_flag),
         format('Lower {} and share the GPU, or send it more traffic. Keep room for one request of the longest context, and for the prefix cache, which does not count as use.', memory_flag)) AS remedy,
     format('{} statistics lines; peak use {}% of {} tokens; at most {} requests waiting',
         lines, round(100 * peak, 1), ifNull(toString(kv_cache_tokens), 'an unknown number of'), ifNull(toString(most_waiting), 'an unknown number of')) AS evidence,
     map('boot_id', b.boot_id, 'model_architecture', architecture, 'vllm_version', version) AS about
-FROM (SELECT *, if(engine = 'sglang', '--mem-fraction-static', '--gpu-memory-utilization') AS memory_flag FROM _boots) AS b
+FROM _boots AS b
 INNER JOIN usage AS u ON u.boot_id = b.boot_id;

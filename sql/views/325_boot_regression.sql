@@ -8,22 +8,33 @@ CREATE OR REPLACE VIEW _finding_boot_regression (
 WITH
     0.75 AS capacity_ratio, 1.5 AS slowdown_ratio, 60 AS least_slowdown_s,
 
-    -- Logs do not name the GPU. A boot with no tied engine is taken to be on the one kind
-    -- that its host's other boots had, or else is compared only with boots of that host.
+    -- Logs do not name the GPU, but usage records do. Only a host with several kinds needs its starts one by one.
+    hosts AS (
+        SELECT
+            host, groupUniqArray(gpu_type) AS gpu_types,
+            if(length(gpu_types) > 1, groupArray((started_at, gpu_type)), []) AS starts
+        FROM engine_cache AS e
+        ANY LEFT JOIN (SELECT config_id, gpu_type FROM usage_configs) AS c ON c.config_id = e.config_id
+        WHERE host GLOBAL IN (SELECT substring(splitByChar('\0', origin)[1], 2) FROM source_origins) AND host != '' AND gpu_type IS NOT NULL
+        GROUP BY host
+    ),
+
+    -- A boot on an unknown kind of GPU is compared only with boots of its own host, if that has one kind at most.
     placed AS (
         SELECT
-            *,
-            groupUniqArray(gpu_type) OVER (PARTITION BY host) AS host_gpu_types,
-            coalesce(gpu_type, if(length(host_gpu_types) = 1 AND host != '', host_gpu_types[1], NULL)) AS gpu_kind
-        FROM boots
-        WHERE came_up AND workload IS NOT NULL AND started_at IS NOT NULL
+            boot_id, b.host AS host, labels, path, workload, architecture, version, started_at, ready_at, config, kv_cache_tokens, cold_start_s,
+            [download_s, weights_s, compile_s, graphs_s, other_s] AS phases,
+            if(empty(starts), gpu_types, arrayDistinct(arrayFilter(start -> ifNull(start.1 BETWEEN started_at AND ready_at + 10, false), starts).2)) AS gpu_kinds,
+            nullIf(gpu_kinds[1], '') AS gpu_kind
+        FROM _boots AS b
+        LEFT JOIN hosts AS h ON h.host = b.host
+        WHERE came_up AND workload IS NOT NULL AND started_at IS NOT NULL AND (empty(starts) OR length(gpu_kinds) = 1)
     ),
 
     paired AS (
         SELECT
-            boot_id, engine_id, host, labels, path, workload, architecture, version, gpu_kind, started_at, ready_at, config,
-            kv_cache_tokens, cold_start_s,
-            [download_s, weights_s, compile_s, graphs_s, other_s] AS phases,
+            boot_id, host, labels, path, workload, architecture, version, gpu_kind, started_at, ready_at, config,
+            kv_cache_tokens, cold_start_s, phases,
             lagInFrame(boot_id) OVER history AS old_boot_id,
             lagInFrame(version) OVER history AS old_version,
             lagInFrame(config) OVER history AS old_config,
@@ -87,5 +98,5 @@ SELECT
     format('{} since boot {}{}', if(empty(changes), 'No logged setting or version changed', 'Changed'), old_boot_id,
         if(empty(changes), '', concat(': ', arrayStringConcat(arraySlice(changes, 1, 8), '; '),
             if(length(changes) > 8, format('; and {} more', length(changes) - 8), '')))) AS evidence,
-    map('boot_id', boot_id, 'engine_id', engine_id, 'model_architecture', architecture, 'vllm_version', version) AS about
+    map('boot_id', boot_id, 'model_architecture', architecture, 'vllm_version', version) AS about
 FROM regressions;

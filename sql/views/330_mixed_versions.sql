@@ -8,10 +8,11 @@ WITH
     by_version AS (
         SELECT
             model_architecture, vllm_version,
-            count() AS engine_count, min(started_at) AS since, max(last_seen_at) AS until,
+            uniqExact(uuid, ordinal) AS engine_count, min(started_at) AS since, max(last_seen_at) AS until,
             groupUniqArray(host) AS hosts, groupUniqArray(labels) AS label_sets
-        FROM engines
-        WHERE running AND model_architecture IS NOT NULL AND vllm_version IS NOT NULL
+        FROM (SELECT * FROM engine_cache WHERE last_seen_at >= now() - INTERVAL 15 MINUTE) AS e
+        ANY LEFT JOIN (SELECT config_id, model_architecture, vllm_version FROM usage_configs) AS c ON c.config_id = e.config_id
+        WHERE model_architecture IS NOT NULL AND vllm_version IS NOT NULL
         GROUP BY model_architecture, vllm_version
     )
 SELECT

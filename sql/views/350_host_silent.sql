@@ -9,7 +9,7 @@ WITH
     now() - INTERVAL 7 DAY AS horizon,
 
     signs AS (
-        SELECT host, labels, toDateTime64(last_seen_at, 3, 'UTC') AS at, if(heartbeats > 0, 'heartbeat', 'start') AS sign FROM _engines WHERE last_seen_at > horizon
+        SELECT host, labels, toDateTime64(last_seen_at, 3, 'UTC') AS at, if(heartbeats > 0, 'heartbeat', 'start') AS sign FROM engine_cache WHERE last_seen_at > horizon
         UNION ALL
         SELECT host, labels, sampled_at, 'GPU sample' FROM _gpu_spans WHERE pid = 0 AND sampled_at > horizon
         UNION ALL
@@ -34,7 +34,7 @@ SELECT
     heard_at > now() - INTERVAL 1 DAY AS active,
     host, labels, '' AS path,
     host AS subject,
-    format('Nothing has come from this host for {}. {}', formatReadableTimeDelta(dateDiff('second', heard_at, now()), 'days', 'minutes'),
+    format('Nothing has come from this host for {}. {}', formatReadableTimeDelta(age('minute', heard_at, now()) * 60, 'days'),
         if(sampled, 'Its GPU samples stopped too, so the machine, its Tacho or the network is down.',
             'Its engines have ended, or their records are not arriving: usage stats cannot tell which.')) AS summary,
     'Unless it was shut down on purpose, check that the machine is up, and that Tacho on it, or VLLM_USAGE_STATS_SERVER, reaches this database.' AS remedy,

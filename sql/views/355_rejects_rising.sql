@@ -28,8 +28,12 @@ WITH
             host, path,
             sumIf(least(heartbeats, intDiv(dateDiff('second', hour_ago, last_seen_at), 600)) + 1, last_seen_at > hour_ago) AS recent,
             sumIf(least(heartbeats, intDiv(dateDiff('second', greatest(started_at, day_before), least(last_seen_at, hour_ago)), 600)) + 1, started_at <= hour_ago) AS earlier
-        FROM _engines
-        WHERE last_seen_at > day_before
+        FROM (
+            SELECT host, path, started_at, last_seen_at, heartbeats FROM engine_cache
+            WHERE last_seen_at > day_before AND (host, path) GLOBAL IN (SELECT host, path FROM rejects WHERE time > hour_ago)
+            ORDER BY version DESC
+            LIMIT 1 BY uuid, ordinal
+        )
         GROUP BY host, path
     ),
 

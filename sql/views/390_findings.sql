@@ -39,6 +39,7 @@ SELECT
     f.about['boot_id'] AS boot_id,
     f.about['run'] AS run
 FROM (
+    -- These read engine_cache, which is at most seconds behind the engines view and much cheaper to plan and scan.
     -- In each, key is what makes its id, and about holds the optional columns.
     SELECT * FROM _finding_restart_burst
     UNION ALL SELECT * FROM _finding_crash_loop
