@@ -33,12 +33,28 @@ func (s *scene) hold(heartbeats int, until time.Duration) {
 	s.gpu("a", 0, 59*m, until, 0.0, s.process(7, 61*m, 40))
 }
 
+var zombie = object{"utilization": 0, "memory_used_bytes": 30 * gib, "processes": []object{}}
+
 var leaks = []example{
 	{"process_outlives_engine", func(s *scene) { s.hold(2, 0) }, "warning active", "Process 7 still held 40.00 GiB of it 40 minutes after"},
 	{"since_killed", func(s *scene) { s.hold(1, 10*m) }, "warning over", ""},
+	{"no_process_holds_it", func(s *scene) {
+		s.hold(2, 35*m)
+		s.samples("a", 0, 34*m, 0, zombie)
+	}, "warning active", "30.00 GiB of it is still held 40 minutes after"},
+	{"freed_and_taken_again", func(s *scene) {
+		s.hold(2, 35*m)
+		s.gpu("a", 0, 34*m, 31*m, 0.0)
+		s.samples("a", 0, 30*m, 0, zombie)
+	}, "", ""},
+	{"unseen_process_at_work", func(s *scene) {
+		s.engine("a", 60*m, 2)
+		s.gpu("a", 0, 59*m, 0, 0.9, object{"pid": 7, "memory_used_bytes": 40 * gib})
+	}, "", ""},
+	{"unseen_process_of_running_engine", func(s *scene) { s.engine("a", 60*m, 5); s.samples("a", 0, 59*m, 0, zombie) }, "", ""},
 	{"engine_runs", func(s *scene) { s.hold(5, 0) }, "", ""},
 	{"ended_between_heartbeats", func(s *scene) { s.hold(2, 31*m) }, "", ""},
-	{"somebody_else", func(s *scene) { s.engine("a", 60*m, 2); s.gpu("a", 0, 59*m, 0, 0.9, s.process(7, day, 40)) }, "", ""},
+	{"somebody_else", func(s *scene) { s.engine("a", 60*m, 2); s.gpu("a", 0, 59*m, 0, 0.0, s.process(7, day, 40)) }, "", ""},
 }
 
 func TestReservedAgainstUsed(t *testing.T) {

@@ -43,7 +43,7 @@ FROM (
         argMin(origin, (-latest.1, origin)) AS winner,
         max(latest) AS last,
         min(first_seen_at) AS first_sampled_at,
-        max(last_seen_at) AS sampled_at,
+        CAST(max(last_seen_at) AS DateTime64(3, 'UTC')) AS sampled_at,
         max(peak_memory_bytes) AS peak_bytes
     FROM gpu_spans
     GROUP BY gpu_uuid, pid, started_ms

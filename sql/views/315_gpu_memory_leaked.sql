@@ -20,4 +20,37 @@ SELECT
     format('{} (pid {}) on {} started with the {} engine {}', process_name, pid, gpu_uuid, ifNull(model_architecture, 'vLLM'), engine_id) AS evidence,
     map('engine_id', engine_id, 'model_architecture', model_architecture, 'vllm_version', vllm_version) AS about
 FROM engine_gpus AS e
-WHERE sampled_at > e.last_seen_at + INTERVAL 20 MINUTE;
+WHERE sampled_at > e.last_seen_at + INTERVAL 20 MINUTE
+
+UNION ALL
+
+-- Where no process can be told (a zombie holds the memory, or Tacho runs in a container): a GPU that
+-- has stayed a fifth full, and idle, since its host's last engine ended within the last 6 hours.
+SELECT
+    'gpu_memory_leaked', concat(gpu_uuid, '/', toString(ended_at)), 'warning', ended_at, sampled_at, true,
+    g.host, labels, '',
+    format('GPU {} on {}', gpu_index, g.host),
+    format('{} of it is still held {} after the last record of any engine on its host, by nothing that Tacho can identify.',
+        formatReadableSize(held_bytes), formatReadableTimeDelta(age('minute', ended_at, sampled_at) * 60, 'days')),
+    'Find the holder with "fuser -v /dev/nvidia*" on the host, and kill it if it is left over from an engine. If there is none, reset the GPU.',
+    format('{} has been idle and at least a fifth full in every sample since the engine ended', gpu_uuid),
+    map()
+FROM (
+    SELECT host, max(last_seen_at) AS ended_at FROM engine_cache WHERE last_seen_at > now() - INTERVAL 6 HOUR AND host != '' GROUP BY host
+) AS e
+INNER JOIN (
+    SELECT
+        gpu_uuid, any(r.gpu_index) AS gpu_index, argMax(origin, time) AS latest_origin,
+        substring(splitByChar('\0', latest_origin)[1], 2) AS host,
+        JSONExtract(splitByChar('\0', latest_origin)[3], 'Map(String, String)') AS labels,
+        min(time) AS first_sampled_at, max(time) AS sampled_at, argMax(memory_used_bytes, time) AS held_bytes,
+        maxIf(time, NOT ifNull(memory_used_bytes >= memory_total_bytes / 5, false)) AS free_at,
+        maxIf(time, NOT ifNull(utilization < 0.05, false) OR arrayMax(process_starts_ms) > 0) AS explained_at
+    FROM gpu_readings AS r
+    WHERE time > now() - INTERVAL 6 HOUR
+    GROUP BY gpu_uuid
+    HAVING sampled_at > now() - INTERVAL 5 MINUTE AND greatest(free_at, explained_at) < now() - INTERVAL 5 MINUTE
+) AS g ON g.host = e.host
+-- The engine may have lived, and worked, for 10 minutes past its last record.
+WHERE sampled_at > ended_at + INTERVAL 20 MINUTE AND free_at < ended_at + INTERVAL 5 MINUTE
+    AND greatest(first_sampled_at, explained_at) < ended_at + INTERVAL 11 MINUTE;
