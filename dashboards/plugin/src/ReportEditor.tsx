@@ -36,7 +36,8 @@ export function ReportEditor({ datasource, query, change }: PartProps) {
               id={`${id}-section`}
               width={40}
               options={sections.map(({ name, title }) => ({ value: name, label: title || name }))}
-              value={query.section ?? sections[0]?.name}
+              placeholder="The main table"
+              value={query.section ?? null}
               onChange={({ value }) => change({ section: value })}
             />
           </InlineField>
