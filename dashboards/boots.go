@@ -50,8 +50,8 @@ func boots() Dashboard {
 			}},
 			{Title: "Serving", Panels: []Panel{
 				{
-					ID: "throughput", Title: "Generation throughput", Kind: TimeSeries, Unit: TokensPerSecond, Width: 8,
-					Description: "Each engine's mean over its stats lines, summed by workload; the 10 busiest. An idle engine prints no lines, so this is its rate while busy.",
+					ID: "throughput", Title: "Generation throughput per engine", Kind: TimeSeries, Unit: TokensPerSecond, Width: 8,
+					Description: "The mean of the stats lines, over the engines of a workload; the 10 busiest. An idle engine prints no lines, so this is its rate while busy.",
 				},
 				{
 					ID: "kv-usage", Title: "KV cache use", Kind: TimeSeries, Unit: Share, Width: 8,

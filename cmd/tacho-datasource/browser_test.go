@@ -62,6 +62,10 @@ func testBrowser(t *testing.T, plugin *plugin, daemon *daemon) {
 	b.write("input[id$=-by]", "team"+kb.Enter)
 	b.poll(`/odd\s+OddForCausalLM/.test(document.querySelector('#frame').innerText) && !document.querySelector('#frame').innerText.includes('Llama')`)
 	b.screenshot("report")
+	b.choose("input[id$=-report]", "Engines")
+	b.poll(`document.querySelector('#frame').innerText.split('OddForCausalLM').length === 6`)
+	b.write("input[id$=-param-limit]", "1"+kb.Tab)
+	b.poll(`document.querySelector('#frame').innerText.split('OddForCausalLM').length === 2`)
 
 	lifetimes := literal(model{"rawSql": dashboards.Annotations()[0].SQL})
 	const variables = "JSON.stringify(host.datasource.applyTemplateVariables({rawSql: '$host $absent $__toTime', variables: {kept: ['k']}}, %s).variables)"

@@ -70,6 +70,11 @@ func testFormats(t *testing.T, source source) {
 		"size | message=a | a size | ", "wait_s | message=a | a wait_s | s", "size | message=b | b size | ", "wait_s | message=b | b wait_s | s")
 	expectRows(t, "points", cells(series), "1970-01-01T00:00:00Z | 1 | NULL | NULL | NULL", "1970-01-01T00:01:00Z | 3 | 1.5 | 2 | 0.5")
 
+	buckets := source.frame(t, model{"rawSql": "SELECT $__timeInterval(now()) AS time, 1", "format": "timeseries", "intervalMs": 90_500.0})
+	if interval := buckets.Fields[0].Config.Interval; interval != 90_000 {
+		t.Errorf("buckets of 90 s are said to be %v ms", interval)
+	}
+
 	numbers := source.frame(t, model{"rawSql": "SELECT size, wait_s FROM (" + rows + ") LIMIT 2", "format": "numbers"})
 	expectRows(t, "numbers", describe(numbers), "wait_s | size=2 | 2 | s", "wait_s | size=1 | 1 | s")
 	expectRows(t, "their values", cells(numbers), "0.5 | NULL")

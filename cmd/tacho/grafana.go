@@ -81,6 +81,9 @@ func remainingSteps(options grafana.Options) []string {
 	const indent = "\n     "
 	install := `Build the plugin with "make plugin" in Tacho's source, and put it in Grafana's plugins folder:` +
 		indent + "cp -r dist/" + dashboards.PluginID + " /var/lib/grafana/plugins/"
+	if folder, ok := packagedPlugin(); ok {
+		install = "Put the plugin in Grafana's plugins folder:" + indent + "cp -r " + folder + " /var/lib/grafana/plugins/"
+	}
 	environment := indent + "GF_PLUGINS_ALLOW_LOADING_UNSIGNED_PLUGINS=" + dashboards.PluginID +
 		indent + grafana.TokenVariable + "=<the daemon's --read-token, if it has one>"
 	reach := fmt.Sprintf(`Run "tacho serve" where Grafana can reach it at %s.`, options.URL)
@@ -95,4 +98,19 @@ func remainingSteps(options grafana.Options) []string {
 			indent+"GF_PATHS_PROVISIONING="+options.Dir)
 	}
 	return append(steps, reach, `Restart Grafana, and open the dashboard folder "Tacho".`)
+}
+
+// packagedPlugin finds the built plugin that the tarball and the Debian package bring.
+func packagedPlugin() (folder string, ok bool) {
+	executable, err := os.Executable()
+	if err != nil {
+		return "", false
+	}
+	for _, place := range []string{"grafana", "../lib/tacho/grafana"} {
+		folder = filepath.Join(filepath.Dir(executable), place, dashboards.PluginID)
+		if _, err := os.Stat(filepath.Join(folder, "plugin.json")); err == nil {
+			return folder, true
+		}
+	}
+	return "", false
 }

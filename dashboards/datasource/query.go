@@ -54,7 +54,7 @@ func (q query) runSQL(ctx context.Context, d *daemon, request backend.DataQuery)
 
 // bucketed says whether the SQL's times are whole intervals apart.
 func (q query) bucketed() bool {
-	return strings.Contains(q.RawSQL, "$__timeInterval(") || strings.Contains(q.RawSQL, "* $__interval_s) AS time")
+	return strings.Contains(q.RawSQL, "$__timeInterval(") || strings.Contains(q.RawSQL, "$__interval_s")
 }
 
 func (q query) runReport(ctx context.Context, d *daemon, span backend.TimeRange) (*result, string, error) {

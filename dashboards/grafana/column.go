@@ -30,12 +30,14 @@ func columnStyle(d dashboards.Dashboard, column string) []dashboard.DynamicConfi
 		set("color", map[string]string{"mode": "fixed", "fixedColor": "text"})
 		set("custom.cellOptions", map[string]string{"type": "color-text"})
 		set("custom.width", 110)
+	case slices.Contains([]string{"engine_id", "boot_id", "run"}, column):
+		set("custom.width", 100) // there to be copied, not read
 	case column == "time" || strings.HasSuffix(column, "_at"):
 		set("unit", "dateTimeAsIso") // without fractions of a second
 		set("custom.width", 170)
 	case slices.Contains([]string{"summary", "remedy", "evidence", "reason", "line", "path", "last_error"}, column):
 		set("custom.minWidth", 320)
-	case slices.Contains([]string{"architecture", "workload", "model", "run", "run_name", "subject", "gpu_type", "gpu_name", "stage"}, column):
+	case slices.Contains([]string{"architecture", "workload", "model", "name", "run_name", "subject", "gpu_type", "gpu_name", "stage"}, column):
 		set("custom.minWidth", 200)
 	}
 	if slices.ContainsFunc(d.Variables, func(v dashboards.Variable) bool { return v.Name == column }) {

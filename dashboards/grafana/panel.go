@@ -226,7 +226,8 @@ func statesOf(column string) []string {
 	return map[string][]string{
 		"state":    {"running", "ended"},
 		"outcome":  {"ready", "stopped", "crashed", "failed", "unknown"},
-		"status":   {"succeeded", "passed", "failed", "unfinished", "skipped", "unknown"},
+		"status":   {"succeeded", "passed", "deployed", "following", "behind", "failed", "unfinished", "skipped", "unknown"},
+		"standing": {"active", "over"},
 		"verdict":  {"pass", "fail", "unknown"},
 		"severity": {"critical", "warning", "info"},
 	}[column]

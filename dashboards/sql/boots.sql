@@ -54,7 +54,7 @@ ORDER BY workload, $__versionOrder(version) DESC
 LIMIT 200;
 
 -- query: throughput
-$__statsByWorkload(avg(generation_tokens_per_s), sum);
+$__statsByWorkload(avg(generation_tokens_per_s), avg);
 
 -- query: kv-usage
 $__statsByWorkload(max(kv_usage_share), max);

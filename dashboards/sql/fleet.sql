@@ -35,7 +35,7 @@ WHERE active AND severity != 'info'
   AND $__where(model_architecture, vllm_version);
 
 -- query: findings
-SELECT severity, if(active, 'active', 'over') AS standing, subject, summary, remedy, host, last_seen_at
+SELECT severity, if(active, 'active', 'over') AS standing, subject, summary, remedy, host, last_seen_at, engine_id, boot_id, run
 FROM findings
 WHERE (active OR $__overlaps(first_seen_at, last_seen_at))
   AND $__where(model_architecture, vllm_version)
