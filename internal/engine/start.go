@@ -106,7 +106,7 @@ func (e *Engine) spawn(held *hold, library string, alive *os.File) error {
 		"--tcp_port="+strconv.Itoa(held.process.TCPPort), "--http_port="+strconv.Itoa(held.process.HTTPPort))
 	child.Args[0] = os.Args[0]
 	child.Dir = e.StorageDir()
-	child.Env = []string{"TZ=UTC", "HOME=" + e.StorageDir(), "TMPDIR=" + e.StorageDir()} // none of this process's secrets
+	child.Env = []string{"TZ=UTC", "TERM=dumb", "HOME=" + e.StorageDir(), "TMPDIR=" + e.StorageDir()} // none of this process's secrets
 	child.Stdout, child.Stderr = output, output
 	child.ExtraFiles = []*os.File{engineEnd, alive}
 	child.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Ctrl-C in one command must not stop it for the others
