@@ -45,3 +45,18 @@ func TestExampleConfiguration(t *testing.T) {
 	m.append("tacho.yaml", regexp.MustCompile(`(?m)^#([a-z]|  )`).ReplaceAllString(string(example), "$1"))
 	m.run("version", "--config=tacho.yaml")
 }
+
+func TestAlertsAndManualNameRealMetrics(t *testing.T) {
+	d := newLink(t).machine().serve()
+	d.expect(200, "", "POST", "/v1/usage", start("a"))
+	d.awaitMetric("tacho_last_insert_timestamp_seconds", positive)
+	for _, file := range []string{"deploy/alerts.yaml", "docs/operating.md"} {
+		text, err := os.ReadFile(filepath.Join(tachotest.Root(), file))
+		must(t, err)
+		for _, name := range regexp.MustCompile(`\btacho_\w+`).FindAllString(string(text), -1) {
+			if name != "tacho_reader" {
+				d.expect(200, "# TYPE "+name+" ", "GET", "/metrics", "")
+			}
+		}
+	}
+}

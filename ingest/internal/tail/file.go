@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"time"
 
@@ -118,10 +119,20 @@ func (f *file) due(now time.Time) bool {
 	}
 }
 
-func (f *file) backlog() int64 { return max(f.stamp.Size-f.progress, 0) }
+// backlog orders the files. An archive is never fresh, and its size says little of its cost.
+func (f *file) backlog() int64 {
+	if f.Compressed {
+		return math.MaxInt64
+	}
+	return max(f.stamp.Size-f.progress, 0)
+}
 
 func (f *file) observe(st stat, now time.Time) {
-	if st.stamp != f.stamp {
+	renamed := st.stamp.Size == f.stamp.Size && st.stamp.Modified == f.stamp.Modified
+	if renamed && f.Compressed && f.drained() {
+		// Checking its content would mean decompressing all of it, at every rotation.
+		f.stamp, f.readTo, f.Settled = st.stamp, st.stamp, st.stamp
+	} else if st.stamp != f.stamp {
 		f.stamp, f.changedAt = st.stamp, now
 	}
 	f.deleted = st.deleted

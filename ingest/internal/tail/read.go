@@ -17,7 +17,7 @@ type window struct {
 	bytes []byte
 	start int64
 	data  []byte
-	last  bool  // it reaches the end of the content
+	last  bool  // it reaches the end of the content, as the scan saw it
 	cut   error // why that end came early
 }
 
@@ -56,7 +56,7 @@ func (t *Tailer) turn(ctx context.Context, f *file) (cost int, again bool, err e
 		}
 	}
 
-	w, err := t.readWindow(f, content)
+	w, err := t.readWindow(f, content, skipped)
 	if errors.Is(err, errSkipping) {
 		return pollBytes, true, nil
 	} else if err != nil {
@@ -73,13 +73,13 @@ func (t *Tailer) turn(ctx context.Context, f *file) (cost int, again bool, err e
 	return len(w.data), again, err
 }
 
-func (t *Tailer) readWindow(f *file, content io.ReaderAt) (window, error) {
+func (t *Tailer) readWindow(f *file, content io.ReaderAt, skipped int64) (window, error) {
 	w := window{start: max(f.Offset-proofBytes, 0)}
 	before := int(f.Offset - w.start)
 	size := cmp.Or(f.want, windowBytes)
 	if !f.Compressed {
-		// Most turns find a few lines. Asking for more than is there shows the end.
-		size = min(size, int(max(f.stamp.Size-f.Offset, 0))+proofBytes)
+		// Asking for a little more than the scan saw shows whether the file has grown.
+		size = min(size, int(max(f.stamp.Size-skipped-f.Offset, 0))+proofBytes)
 	}
 	size = before + min(max(size, int(f.Tail.End-f.Offset)+1), t.cfg.MaxWindow)
 	t.window = slices.Grow(t.window[:0], size)[:size]
@@ -92,7 +92,9 @@ func (t *Tailer) readWindow(f *file, content io.ReaderAt) (window, error) {
 	default:
 		return w, err
 	}
-	w.bytes, w.data, w.last = t.window[:n], t.window[min(before, n):n], n < size
+	w.bytes, w.data = t.window[:n], t.window[min(before, n):n]
+	// What was written after the scan waits for the next. Chasing a busy writer would feed it in crumbs.
+	w.last = n < size || !f.Compressed && skipped+w.end() >= f.stamp.Size
 	return w, nil
 }
 

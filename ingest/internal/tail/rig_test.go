@@ -31,6 +31,7 @@ type lineStore struct {
 	names           map[int64]string
 	flushErr        error
 	largestFeed     int
+	duringFeed      func()
 }
 
 func (s *lineStore) Open(name string, _ time.Time, state []byte) (Reader, error) {
@@ -67,6 +68,9 @@ func (r *lineReader) State() []byte {
 
 func (r *lineReader) Feed(_ context.Context, data []byte, end End) error {
 	r.store.largestFeed = max(r.store.largestFeed, len(data))
+	if r.store.duringFeed != nil {
+		r.store.duringFeed()
+	}
 	if r.offset == 0 && bytes.HasPrefix(data, []byte("\x7fELF")) {
 		return errors.New("binary")
 	}

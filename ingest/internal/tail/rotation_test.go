@@ -174,6 +174,23 @@ func TestArchiveThatIsStillBeingWritten(t *testing.T) {
 	r.must(r.status("a.gz").Err)
 }
 
+func TestResumingDeepInAnArchiveDelaysNoOtherFile(t *testing.T) {
+	r := newRig(t, "app.log")
+	r.append("app.log", strings.Repeat(strings.Repeat("x", 99_999)+"\n", 5*skipBytes/2/100_000))
+	r.settle()
+	clear(r.store.stored)
+	r.append("app.log", r.lines(1))
+	r.rename("app.log", "app.log.1")
+	r.compress("app.log.1")
+	r.restart()
+	r.step(time.Second)
+	r.step(time.Second)
+	r.append("app.log", "fresh\n")
+	r.step(0)
+	r.compare(r.got(), []string{"fresh"})
+	r.wantOnce("fresh")
+}
+
 func TestArchiveWithTheSameHeadAsALostFile(t *testing.T) {
 	r := newRig(t, "app.log")
 	banner := strings.Repeat("=", 2*proofBytes)

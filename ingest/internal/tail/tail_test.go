@@ -225,6 +225,23 @@ func TestHugeFileDoesNotDelayTheOthers(t *testing.T) {
 	}
 }
 
+func TestBusyWriterIsNotChased(t *testing.T) {
+	r := newRig(t, "a.log")
+	r.append("a.log", r.lines(10))
+	feeds := 0
+	r.store.duringFeed = func() {
+		feeds++
+		r.append("a.log", r.lines(200))
+	}
+	for range 3 {
+		r.step(time.Second)
+	}
+	if r.store.duringFeed = nil; feeds != 3 {
+		t.Errorf("three polls fed %d times", feeds)
+	}
+	r.wantOnce()
+}
+
 func TestWholeDocumentIsReadAgain(t *testing.T) {
 	r := newRig(t, "plan.json")
 	filler := strings.Repeat(" ", 2*proofBytes)
