@@ -91,10 +91,10 @@ func (l *factList) Line(number, offset int64, text []byte) bool {
 	return !l.rewind
 }
 
-func (l *factList) Object(number int64, text []byte) error {
+func (l *factList) Object(number int64, text []byte) {
 	document, err := bench.Parse(text, l.zone)
 	if err != nil {
-		return fmt.Errorf("line %d: %w", number, err)
+		l.Facts = append(l.Facts, Fact{Line: number, Kind: "rejected", Text: err.Error(), Value: math.NaN()})
 	}
 	for _, entry := range document.Entries {
 		fact := Fact{Line: number, Time: entry.Time, Subject: l.begin(entry.Kind)}
@@ -107,7 +107,6 @@ func (l *factList) Object(number int64, text []byte) error {
 			l.Facts = append(l.Facts, fact)
 		}
 	}
-	return nil
 }
 
 // begin names the next subject of its kind.

@@ -58,7 +58,7 @@ func TestBenchmarks(t *testing.T) {
 
 	t.Run("a rewritten document replaces its rows", func(t *testing.T) {
 		served := func(throughput int) string {
-			return fmt.Sprintf(`{"date": "20260304-120000", "backend": "vllm", "model_id": "served", "num_prompts": 10, "request_rate": "inf", "max_concurrency": 4, `+
+			return fmt.Sprintf(`{"date": "20260304-120000", "backend": "vllm", "model_id": "served", "num_prompts": 10, "request_rate": Infinity, "max_concurrency": 4, `+
 				`"duration": 5.0, "completed": 9, "output_throughput": %d, "p99_itl_ms": 31.5, "generated_texts": ["private"]}`+"\n", throughput)
 		}
 		const query = `SELECT tool, time, requests, failed, request_rate, concurrency, output_tokens_per_s, itl_p99_ms FROM benchmarks WHERE model = 'served' ORDER BY 7`

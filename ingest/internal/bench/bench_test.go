@@ -44,7 +44,7 @@ func TestVLLMResult(t *testing.T) {
 
 func TestSGLangConcurrencyIsTheLimitNotTheMean(t *testing.T) {
 	document, err := Parse([]byte(`{"duration": 1, "completed": 2, "output_throughput": 3, "concurrency": 5.7,
-		"max_concurrency": null, "total_output_tokens_retokenized": 1, "server_info": {"model_path": "acme/big"}}`), nil)
+		"max_concurrency": null, "request_rate": Infinity, "total_output_tokens_retokenized": 1, "server_info": {"model_path": "acme/big"}}`), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

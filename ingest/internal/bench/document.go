@@ -5,10 +5,13 @@
 package bench
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/valyala/fastjson"
@@ -38,13 +41,13 @@ type reader func(object *fastjson.Value, zone *time.Location) (Document, error)
 
 // Recognize reports whether Parse knows this kind of JSON object.
 func Recognize(object []byte) bool {
-	value, err := fastjson.ParseBytes(object)
+	value, err := decode(object)
 	return err == nil && readerFor(value) != nil
 }
 
 // Parse reads one JSON object. Times without a zone are taken to be in zone.
 func Parse(object []byte, zone *time.Location) (Document, error) {
-	value, err := fastjson.ParseBytes(object)
+	value, err := decode(object)
 	if err != nil {
 		// fastjson's message quotes the input, which can hold generated text.
 		return Document{}, errors.New("the benchmark document is not valid JSON")
@@ -58,6 +61,16 @@ func Parse(object []byte, zone *time.Location) (Document, error) {
 		zone = time.UTC
 	}
 	return read(value, zone)
+}
+
+// infinity is how Python writes a request rate without a limit. It is not JSON.
+var infinity = regexp.MustCompile(`([:,\[]\s*)-?Infinity\b`)
+
+func decode(object []byte) (*fastjson.Value, error) {
+	if bytes.Contains(object, []byte("Infinity")) {
+		object = infinity.ReplaceAll(object, []byte("${1}null"))
+	}
+	return fastjson.ParseBytes(object)
 }
 
 func readerFor(object *fastjson.Value) reader {
@@ -99,11 +112,7 @@ func (e Entry) setNumber(name string, values ...*fastjson.Value) {
 
 // setAllNumbers stores each number of an object under its own key.
 func (e Entry) setAllNumbers(object *fastjson.Value) {
-	object.GetObject().Visit(func(key []byte, value *fastjson.Value) {
-		if value.Type() == fastjson.TypeNumber {
-			e.setNumber(string(key), value)
-		}
-	})
+	object.GetObject().Visit(func(key []byte, value *fastjson.Value) { e.setNumber(string(key), value) })
 }
 
 // text gives the string or number at a path as written, so that a 64-bit seed keeps its digits.
@@ -112,15 +121,16 @@ func text(object *fastjson.Value, path ...string) string {
 	case value == nil:
 		return ""
 	case value.Type() == fastjson.TypeNumber:
-		return value.String()
+		return strings.TrimSuffix(value.String(), ".0")
 	default:
-		return string(value.GetStringBytes())
+		return string(bytes.TrimSpace(value.GetStringBytes()))
 	}
 }
 
 // parseTime gives the zero time for text in no known layout.
 func parseTime(value string, zone *time.Location) time.Time {
-	for _, layout := range []string{time.RFC3339, "20060102-150405", "2006-01-02T15:04:05", time.DateTime} {
+	value = strings.Replace(value, " ", "T", 1)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "20060102-150405"} {
 		if t, err := time.ParseInLocation(layout, value, zone); err == nil && t.Year() > 1970 && t.Year() < 2200 {
 			return t
 		}

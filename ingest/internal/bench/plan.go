@@ -32,7 +32,8 @@ func readPlan(object *fastjson.Value, zone *time.Location) (Document, error) {
 
 	// A plan has no name. Its id comes from what it asks for, so it survives a change of status or layout.
 	identity := xxhash.New()
-	fmt.Fprintln(identity, text(object, "created_at"))
+	created := parseTime(text(object, "created_at"), zone)
+	fmt.Fprintln(identity, created.Unix())
 	for i, planned := range matrix {
 		cell := readCell(object, planned)
 		if cell.Texts["cell"] == "" || cell.Texts["arm"] == "" {
@@ -47,7 +48,7 @@ func readPlan(object *fastjson.Value, zone *time.Location) (Document, error) {
 		entries = append(entries, required)
 	}
 	for i := range entries {
-		entries[i].Time = parseTime(text(object, "created_at"), zone)
+		entries[i].Time = created
 		entries[i].Texts["plan"] = fmt.Sprintf("%016x", identity.Sum64())
 	}
 	return Document{Entries: entries}, nil

@@ -12,7 +12,7 @@ type Walker interface {
 	// Line gets each line of a log, without its newline. It returns false to end the walk.
 	Line(number, offset int64, text []byte) bool
 	// Object gets each JSON object of a benchmark document.
-	Object(number int64, text []byte) error
+	Object(number int64, text []byte)
 }
 
 // Walk tells the kind of decompressed content and, for a log or a benchmark document, cuts it as Feed would.
@@ -32,7 +32,7 @@ func Walk(content io.Reader, walker Walker) (kind string, err error) {
 	case kind == KindBenchmark && len(text) > MaxDocument:
 		return kind, errDocumentTooLong
 	case kind == KindBenchmark:
-		return kind, walkObjects(text, walker)
+		walkObjects(text, walker)
 	}
 	return kind, err
 }
@@ -60,16 +60,13 @@ func walkLines(text io.Reader, walker Walker) error {
 	}
 }
 
-func walkObjects(text []byte, walker Walker) error {
+func walkObjects(text []byte, walker Walker) {
 	f := framer{text: text, final: true, limit: MaxDocument}
 	number, counted := int64(1), 0
 	for object, ok := f.next(); ok; object, ok = f.next() {
 		number, counted = number+int64(bytes.Count(text[counted:object.start], newline)), object.start
-		if err := walker.Object(number, text[object.start:object.end]); err != nil {
-			return err
-		}
+		walker.Object(number, text[object.start:object.end])
 	}
-	return nil
 }
 
 // decoder reads a source as UTF-8.
