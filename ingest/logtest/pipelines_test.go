@@ -11,12 +11,14 @@ import (
 const deployments = `developer_uid: platform
 submission_id: small_v1
 status: pending
+timestamp: 2026-03-05T00:00:00+00:00
 model_architecture: SmallForCausalLM
 run pipeline %s
 run pipeline stage %s
 Running pipeline stage Upload
 2026-03-04T09:00:00+00:00 monitor updated for small_v1
 small-v1-uploader: Downloaded in 12.5s
+small-v1-uploader: 2026-03-04 09:00:05 INFO memory.py: 'peak_ram': 3.5GB
 other-v9-uploader: Downloaded in 99s
 note: not part of the header
 Pipeline stage Elsewhere completed in 7s
@@ -65,7 +67,7 @@ func TestPipelines(t *testing.T) {
 				"a": strings.ReplaceAll(deployments, "\n", newline), "b": strings.ReplaceAll(acceptances, "\n", newline),
 			}))
 			expect(t, db, `SELECT kind, name, status, seconds, mapKeys(attributes) FROM runs ORDER BY path, first_offset`,
-				"deployment | small_v1 | failed | 21.5 | [developer_uid model_architecture status submission_id]",
+				"deployment | small_v1 | failed | 21.5 | [developer_uid model_architecture status submission_id timestamp]",
 				"deployment | small_v2 | unfinished | NULL | [developer_uid submission_id]",
 				"acceptance | first | failed | NULL | [candidate image]",
 				"acceptance | second | passed | NULL | [candidate image]",
@@ -78,7 +80,8 @@ func TestPipelines(t *testing.T) {
 				"first | G2 | fail | 50.5 | 60", "first | G10 | pass | NULL | NULL", "first | G1-pool | fail | NULL | NULL",
 				"second | G2 | pass | NULL | NULL", "third | G2 | unknown | NULL | NULL", "third | G3 | pass | NULL | NULL")
 			expect(t, db, `SELECT step, name, value FROM measurements ORDER BY path, offset`,
-				"Upload | download | 12.5", "Probe | probe_latency | 1.5", "Probe | probe_latency | 2.5", "Probe | probe_failed | 1",
+				"Upload | download | 12.5", "Upload | peak_ram | 3.5",
+				"Probe | probe_latency | 1.5", "Probe | probe_latency | 2.5", "Probe | probe_failed | 1",
 				"G2 | decode | 50.5", "NULL | min_free_memory | 512")
 		})
 	}

@@ -7,10 +7,16 @@ const escape = 0x1b
 // escapeSpellings are what becomes of the ESC byte on its way through syslog, a pager or a web page.
 var escapeSpellings = [][]byte{[]byte("#033"), []byte("^["), []byte("ESC"), []byte("␛"), []byte("\uFFFD")}
 
+// noBreakSpace stands for some of the spaces in a log copied from a web page.
+const noBreakSpace = "\u00a0"
+
 // appendVisible appends line without NULs and terminal codes, also those whose ESC byte was lost.
 func appendVisible(dst, line []byte) []byte {
 	if isCursorMoves(line) {
 		return dst
+	}
+	if bytes.Contains(line, []byte(noBreakSpace)) {
+		line = bytes.ReplaceAll(line, []byte(noBreakSpace), []byte(" "))
 	}
 	start := len(dst)
 	if bytes.IndexByte(line, escape) < 0 && bytes.IndexByte(line, 0) < 0 {

@@ -54,18 +54,24 @@ func (p *Parser) split(h *header, message []byte, position, messagePosition int,
 	if first := bytes.TrimRight(message[:starts[0]], " "); len(first) > 0 || h.present() {
 		p.read(h, first, first, position, !h.present() && isRedrawnBy(first, nil))
 	}
-	for i, start := range starts {
-		end := len(message)
-		if i+1 < len(starts) {
-			end = starts[i+1]
-		}
+	for bounds := append(starts, len(message)); len(bounds) > 1; bounds = bounds[1:] {
+		start := bounds[0]
 		var w wrapper
 		var h header
-		text := h.read(w.unwrap(bytes.TrimRight(message[start:end], " ")))
+		text := h.read(w.unwrap(bytes.TrimRight(message[start:bounds[1]], " ")))
 		if w.stamp.known() {
 			p.line.stamp = w.stamp
 		}
-		p.read(&h, text, text, messagePosition+start, false)
+		inner := text
+		// A lone "name:" is the prefix or key of what follows, not a record.
+		if len(bounds) > 2 && bounds[1]-start == len(text)+1 && span(text, isName) == len(text)-1 && text[len(text)-1] == ':' {
+			bounds = bounds[1:]
+			text = bytes.TrimRight(message[start:bounds[1]], " ")
+			if inner = h.read(text[min(len(text), bounds[0]-start):]); h.level == 0 {
+				h, inner = header{}, text
+			}
+		}
+		p.read(&h, text, inner, messagePosition+start, false)
 	}
 }
 

@@ -31,7 +31,8 @@ var framings = map[string]struct {
 		"-|-|RayWorkerWrapper|9||a", "-|-|VllmWorker rank=1|6||b", "-|-||0||(not a process) c"}},
 	"colours without ESC": {"[38;20mgrey[0m\n#033[32mgreen#033[0m\n[K[F\nrate(x[5m]) [30ms] [10min]\n", []string{
 		"-|-||0||grey", "-|-||0||green", "-|-||0||", "-|-||0||rate(x[5m]) [30ms] [10min]"}},
-	"CRLF and NULs": {"\x00\x00INFO:     a\x00b\r\n", []string{"-|I||0||ab"}},
+	"CRLF and NULs":    {"\x00\x00INFO:     a\x00b\r\n", []string{"-|I||0||ab"}},
+	"other characters": {"INFO:\u00a0caf\xe9\u00a0open", []string{"-|I||0||caf\uFFFD open"}},
 	"redraws": {"(Worker pid=2) \rShards:  0% | 0/2\rShards: 50% | 1/2\rShards: 100% | 2/2\nstep 1\rstep 2\n", []string{
 		"-|-|Worker|2||Shards: 100% | 2/2", "-|-||0||step 2"}},
 	"records among redraws": {"\rShards:  0% [00:00<?][2025-03-04 05:06:07] kept\rShards: 100%\n", []string{
