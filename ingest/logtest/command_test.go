@@ -53,7 +53,7 @@ func TestTheWalkThroughInTheDocs(t *testing.T) {
 		expect(t, db, `SELECT stages, gates, (SELECT count() FROM measurements), (SELECT count() FROM logs) FROM runs`, "2 | 0 | 0 | 7")
 	})
 	t.Run("a mistake is reported as shown", func(t *testing.T) {
-		writeFile(t, filepath.Join(dir, "formats/nightly.yaml"), strings.Replace(rules, "stage: {name: $1}", "stage: {nmae: $1}", 1))
+		writeFile(t, filepath.Join(dir, "formats/nightly.yaml"), strings.Replace(rules, "stage: {name: $1}", "stage: {label: $1}", 1))
 		if output, err := shell(t, dir, db.Name(), "tacho parse --formats formats nightly.log"); err == nil || !strings.Contains(output, blocks["text"][0]) {
 			t.Errorf("%v\n%s", err, output)
 		}

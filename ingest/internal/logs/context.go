@@ -38,9 +38,10 @@ func (c *context) remember(r *Record) {
 	}
 	slot := &c.Before[c.Oldest]
 	c.Oldest = (c.Oldest + 1) % len(c.Before)
-	process, location, message := slot.Process[:0], slot.Location[:0], slot.Message[:0]
-	*slot = *r
-	slot.Process = append(process, r.Process...)
-	slot.Location = append(location, r.Location...)
-	slot.Message = append(message, clip(r.Message, longestBefore)...)
+	slot.Process = append(slot.Process[:0], r.Process...)
+	slot.Location = append(slot.Location[:0], r.Location...)
+	slot.Message = append(slot.Message[:0], clip(r.Message, longestBefore)...)
+	kept := *r
+	kept.Process, kept.Location, kept.Message = slot.Process, slot.Location, slot.Message
+	*slot = kept
 }

@@ -89,10 +89,10 @@ func (w *wrapper) unwrap(line []byte) []byte {
 		if rest, ok := w.cutCRI(line); ok {
 			return rest
 		}
-		line, _ = w.cutUnit(line, false)
+		line = w.cutUnit(line, false)
 	} else if n := s.readSyslog(line); n > 0 {
 		w.stamp = s
-		line, _ = w.cutUnit(cutSpace(line[n:]), true)
+		line = w.cutUnit(cutSpace(line[n:]), true)
 	}
 	return line
 }
@@ -135,10 +135,10 @@ func (w *wrapper) cutCRI(line []byte) ([]byte, bool) {
 }
 
 // cutUnit removes journald's "host unit[pid]: ". Only after syslog's own time can the pid be missing.
-func (w *wrapper) cutUnit(line []byte, syslog bool) ([]byte, bool) {
+func (w *wrapper) cutUnit(line []byte, syslog bool) []byte {
 	host := span(line, isName)
 	if host == 0 || !hasPrefix(line[host:], " ") {
-		return line, false
+		return line
 	}
 	end := host + 1 + span(line[host+1:], func(c byte) bool { return isName(c) || c == '@' || c == '/' })
 	rest := line[end:]
@@ -150,10 +150,10 @@ func (w *wrapper) cutUnit(line []byte, syslog bool) ([]byte, bool) {
 		}
 	}
 	if !hasPrefix(rest, ":") || pid == 0 && !syslog {
-		return line, false
+		return line
 	}
 	w.writer, w.name, w.pid = line[:end], line[host+1:end], pid
-	return cutSpace(rest[1:]), true
+	return cutSpace(rest[1:])
 }
 
 func readPID(text []byte) (pid uint32, length int) {
