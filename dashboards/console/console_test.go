@@ -12,6 +12,7 @@ import (
 	"github.com/tachograph/tacho/dashboards"
 	"github.com/tachograph/tacho/internal/fleet"
 	"github.com/tachograph/tacho/internal/tachotest"
+	"github.com/tachograph/tacho/query"
 )
 
 func (r reply) expect(t *testing.T, status int, texts ...string) {
@@ -96,7 +97,7 @@ func TestPages(t *testing.T) {
 	})
 
 	t.Run("the security policy allows nothing inline or remote", func(t *testing.T) {
-		policy := get(t, base).header.Get("Content-Security-Policy")
+		policy := get(t, base+"/sql").header.Get("Content-Security-Policy")
 		if !strings.HasPrefix(policy, "default-src 'none'") || regexp.MustCompile(`unsafe|\*|:`).MatchString(policy) {
 			t.Errorf("the policy is %q", policy)
 		}
@@ -110,22 +111,19 @@ func TestEnginePageReadsOnlyItsOwnRecords(t *testing.T) {
 		t.Fatal(err)
 	}
 	db := imported(t, dir).DB
-	engine := tachotest.Rows(t, db, "SELECT engine_id, uuid, host FROM engines WHERE heartbeats = 3 LIMIT 1")[0]
-	selection := dashboards.Selection{Filters: map[string][]string{"id": engine[:1], "uuid": engine[1:2], "host": engine[2:]}}
+	id := tachotest.Rows(t, db, "SELECT engine_id FROM engines WHERE heartbeats = 3 LIMIT 1")[0]
+	selection := dashboards.Selection{Filters: map[string][]string{"id": id}}
 	for _, q := range readQueries("engine") {
 		sql, err := selection.Expand(q.sql)
 		if err != nil {
 			t.Fatal(err)
 		}
-		rows, err := db.Query(t.Context(), sql+" SETTINGS max_rows_to_read = "+strconv.Itoa(counts.Engines*9/10))
-		if err == nil {
-			for rows.Next() { //nolint:revive // Only the limit matters.
-			}
-			err = rows.Err()
-			_ = rows.Close()
-		}
+		result, err := query.New(db, nil).Select(t.Context(), sql+" SETTINGS max_rows_to_read = "+strconv.Itoa(counts.Engines*9/10))
 		if err != nil {
-			t.Errorf("%s: %v", q.name, err)
+			t.Fatalf("%s: %v", q.name, err)
+		}
+		if q.name == "subject" {
+			addVariables(selection, result)
 		}
 	}
 }

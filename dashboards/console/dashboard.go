@@ -1,7 +1,6 @@
 package console
 
 import (
-	"context"
 	"net/http"
 	"time"
 
@@ -15,10 +14,10 @@ type dashboardView struct {
 }
 
 func (c *console) dashboardPage(d dashboards.Dashboard) http.HandlerFunc {
-	spanSQL := readQuery("survey", "span")
+	spanSQL, paletteSQL := readQuery("survey", "span"), readQuery("survey", "architectures")
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx, now := r.Context(), time.Now().UTC()
-		colors := c.askPalette(ctx)
+		colors := c.ask(ctx, paletteSQL, nil)
 		span, err := c.ask(ctx, spanSQL, nil).wait()
 		if err != nil {
 			c.unavailable(w, r, err)
@@ -47,10 +46,6 @@ func (c *console) dashboardPage(d dashboards.Dashboard) http.HandlerFunc {
 		view.Sections = c.startPanels(ctx, w, d.Sections, scene{Selection: selection, colors: colors.firstColumn(), zoomable: true})
 		c.render(w, r, "dashboard", d.Name, d.Title, view)
 	}
-}
-
-func (c *console) askPalette(ctx context.Context) *answer {
-	return c.ask(ctx, readQuery("survey", "architectures"), nil)
 }
 
 // origin is the address by which the viewer reached this server.

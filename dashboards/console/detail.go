@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tachograph/tacho/dashboards"
+	"github.com/tachograph/tacho/query"
 )
 
 // detail is the page of one engine, boot or run. Its queries are in sql/<path>.sql.
@@ -33,7 +34,6 @@ func (c *console) detailPage(d detail) http.HandlerFunc {
 		ctx, id := r.Context(), r.FormValue("id")
 		selection := dashboards.Selection{Filters: map[string][]string{"id": {id}}}
 		sql, err := selection.Expand(subjectSQL)
-		colors := c.askPalette(ctx)
 		found, err := c.ask(ctx, sql, err).wait()
 		if err != nil {
 			c.unavailable(w, r, err)
@@ -43,18 +43,24 @@ func (c *console) detailPage(d detail) http.HandlerFunc {
 			c.refuse(w, r, http.StatusNotFound, "No such "+d.path, "This database has no "+d.path+" with the id “"+id+"”. Its file may not have been read yet.")
 			return
 		}
-		subject := map[string]string{}
-		for i, column := range found.Columns {
-			subject[column.Name] = asText(found.Rows[0][i])
-			selection.Filters[column.Name] = []string{subject[column.Name]}
-		}
+		subject := addVariables(selection, found)
 		since, _ := asTime(subject["since"])
 		until, _ := asTime(subject["until"])
 		selection.From, selection.To = since, until.Add(time.Second)
 		c.render(w, r, "detail", d.parent, subject["title"], detailView{
 			Noun: d.noun, ID: id, Subtitle: subject["subtitle"], Problem: subject["problem"], Remedy: subject["remedy"],
 			State:    cell{Text: subject["state"], Tone: toneOf(subject["state"])},
-			Sections: c.startPanels(ctx, w, []dashboards.Section{{Panels: d.panels}}, scene{Selection: selection, colors: colors.firstColumn()}),
+			Sections: c.startPanels(ctx, w, []dashboards.Section{{Panels: d.panels}}, scene{Selection: selection}),
 		})
 	}
+}
+
+// addVariables makes each column of the first row a variable, and returns their values.
+func addVariables(selection dashboards.Selection, found *query.Result) map[string]string {
+	values := map[string]string{}
+	for i, column := range found.Columns {
+		values[column.Name] = asText(found.Rows[0][i])
+		selection.Filters[column.Name] = []string{values[column.Name]}
+	}
+	return values
 }

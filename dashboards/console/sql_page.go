@@ -22,6 +22,7 @@ type sqlView struct {
 	CSVURL         string
 	Examples       []link
 	Views          []viewColumns
+	ViewsError     string
 }
 
 type viewColumns struct {
@@ -56,7 +57,9 @@ func (c *console) sqlPage(w http.ResponseWriter, r *http.Request) {
 			}
 		}
 	}
-	if result, err := columns.wait(); err == nil {
+	if result, err := columns.wait(); err != nil {
+		view.ViewsError = err.Error()
+	} else {
 		view.Views = groupColumns(result)
 	}
 	c.render(w, r, "sql", "sql", "SQL", view)

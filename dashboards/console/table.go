@@ -8,13 +8,14 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/tachograph/tacho/dashboards"
 	"github.com/tachograph/tacho/query"
 )
 
-// proseLength is the length from which a text wraps in its cell.
-const proseLength = 48
+// A phrase wraps if its table lacks room, and prose always. Longer texts are cut short, and shown whole on hover.
+const phraseLength, proseLength, longestProse = 24, 48, 200
 
 // detailPages names the page behind each kind of id.
 var detailPages = map[string]string{"engine_id": "engine", "boot_id": "boot", "run": "run"}
@@ -79,6 +80,10 @@ func (p palette) cell(column query.Column, value any) cell {
 		c.Swatch = p.architecture(c.Text)
 	case slices.Contains([]string{"state", "standing", "status", "outcome", "verdict", "severity"}, column.Name):
 		c.Tone = toneOf(c.Text)
+	case utf8.RuneCountInString(c.Text) > longestProse:
+		c.Full, c.Text = c.Text, fmt.Sprintf("%.*s…", longestProse, c.Text)
+	case c.Class == "" && len(c.Text) > phraseLength && strings.Contains(c.Text, " "):
+		c.Class = "phrase"
 	}
 	return c
 }

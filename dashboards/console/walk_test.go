@@ -1,6 +1,7 @@
 package console
 
 import (
+	"net/http"
 	"net/url"
 	"os"
 	"slices"
@@ -18,7 +19,7 @@ import (
 // walk opens every dashboard and the SQL page, and returns the panels that had nothing to show.
 func (b *browser) walk(base, name string) (empty []string) {
 	b.t.Helper()
-	b.open(base)
+	b.open(base + "/sql")
 	colors := map[string]string{}
 	for _, d := range dashboards.All() {
 		b.load(click(`nav a[href="` + d.Name + `"]`))
@@ -67,11 +68,16 @@ func (b *browser) expect(selector, want string) {
 func TestDemo(t *testing.T) {
 	b := newBrowser(t)
 	home, temp := t.TempDir(), t.TempDir()
+	const token = "for-reading-only-0123456789"
 	days := "3"
 	if os.Getenv("TACHO_SCREENSHOTS") != "" {
 		days = "30"
 	}
-	base, stop := startDemo(t, []string{"HOME=" + home, "XDG_DATA_HOME=" + home, "TACHO_DATA_DIR=" + home, "TMPDIR=" + temp}, "--days", days)
+	base, stop := startDemo(t, []string{"HOME=" + home, "XDG_DATA_HOME=" + home, "TACHO_DATA_DIR=" + home, "TMPDIR=" + temp}, "--days", days, "--read-token", token)
+	for _, page := range []string{"/", "/sql?q=SELECT+1", "/sql.csv?q=SELECT+1", "/engine?id=1"} {
+		get(t, base+page).expect(t, http.StatusUnauthorized)
+	}
+	b.open(strings.Replace(base, "//", "//viewer:"+token+"@", 1) + "/sql") // The browser remembers it.
 
 	if empty := b.walk(base, "demo"); len(empty) > 0 {
 		t.Errorf("the demo leaves these panels empty: %v", empty)
@@ -96,8 +102,10 @@ func TestDemo(t *testing.T) {
 	b.readByKeyboard(base)
 
 	// The simulation goes on, and its files are followed.
-	newest := base + "/sql.csv?q=" + url.QueryEscape("SELECT max(time) FROM gpu_samples")
-	for before := get(t, newest).body; get(t, newest).body == before; {
+	newest := func() string {
+		return get(t, base+"/sql.csv?q=SELECT+max(time)+FROM+gpu_samples", "Authorization", "Bearer "+token).body
+	}
+	for before := newest(); newest() == before; {
 		b.do(chromedp.Sleep(250 * time.Millisecond))
 	}
 
@@ -113,21 +121,21 @@ func TestDemo(t *testing.T) {
 
 func (b *browser) filterAndZoom(base string) {
 	b.open(base + "/lifetimes")
-	b.do(click("#filter-host summary"), chromedp.SendKeys(chromedp.CSS("#filter-host [type=search]"), "a100"), click(`[value="a100-02"]`))
+	b.do(click("#filter-host summary"), chromedp.SendKeys(chromedp.CSS("#filter-host [type=search]"), "h100"), click(`[value="h100-02"]`))
 	b.load(click("#filter-host .primary"))
 	b.do(click("#range summary"))
 	b.load(click(`#range a[href*="from=7d"]`))
-	if hosts := slices.Compact(b.each("#table td:nth-child(2)", "e.innerText")); !slices.Equal(hosts, []string{"a100-02"}) {
+	if hosts := slices.Compact(b.each("#table td:nth-child(2)", "e.innerText")); !slices.Equal(hosts, []string{"h100-02"}) {
 		b.t.Errorf("filtered by one host, the table shows %v", hosts)
 	}
-	b.load(click(`nav a[href^="fleet"]`))
-	if got := evaluate[string](b, "location.search"); got != "?from=7d&host=a100-02" {
+	b.load(click(`nav a[href^="boots"]`))
+	if got := evaluate[string](b, "location.search"); got != "?from=7d&host=h100-02" {
 		b.t.Errorf("the selection came to the next page as %q", got)
 	}
 
 	at := evaluate[[]float64](b, "{const c = document.querySelector('.chart'); c.scrollIntoView({block: 'center'}); const r = c.getBoundingClientRect(); [r.x + r.width * .7, r.right - 2, r.y + 50]}")
 	b.load(chromedp.DragAndDropXY(at[0], at[2], at[1], at[2]))
-	if got := evaluate[string](b, "location.search"); !strings.Contains(got, "to=20") || !strings.Contains(got, "host=a100-02") {
+	if got := evaluate[string](b, "location.search"); !strings.Contains(got, "to=20") || !strings.Contains(got, "host=h100-02") {
 		b.t.Errorf("dragging over a chart led to %q", got)
 	}
 	b.do(click("#range summary"))
@@ -135,9 +143,9 @@ func (b *browser) filterAndZoom(base string) {
 }
 
 func (b *browser) readByKeyboard(base string) {
-	b.open(base)
-	b.do(chromedp.Focus(chromedp.CSS("#running-by-architecture .chart")), chromedp.Sleep(100*time.Millisecond), chromedp.KeyEvent(kb.End))
-	b.expect(".tip", "LlamaForCausalLM")
+	b.open(base + "/lifetimes")
+	b.do(chromedp.Focus(chromedp.CSS("#survival .chart")), chromedp.KeyEvent(kb.Home))
+	b.expect(".tip", "100%")
 
 	background := "getComputedStyle(document.body).backgroundColor"
 	light := evaluate[string](b, background)
@@ -196,12 +204,13 @@ func TestMarkupStaysText(t *testing.T) {
 	}
 	for _, d := range dashboards.All() {
 		b.open(base + "/" + address(d.Name, url.Values{"host": {markup}}))
+		if d.Name == "fleet" {
+			b.do(chromedp.Focus(chromedp.CSS("#running-by-architecture .chart")), chromedp.KeyEvent(kb.End))
+			b.expect(".tip", markup)
+		}
 		b.inspect("markup-" + d.Name)
 		check()
 	}
-	b.open(base)
-	b.do(chromedp.Focus(chromedp.CSS("#running-by-architecture .chart")), chromedp.Sleep(100*time.Millisecond), chromedp.KeyEvent(kb.End))
-	b.expect(".tip", markup)
 	b.follow(base, "SELECT engine_id FROM engines", "markup-engine")
 	b.expect("h1", markup)
 	b.follow(base, "SELECT boot_id FROM boots", "markup-boot")

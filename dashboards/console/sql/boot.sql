@@ -4,7 +4,7 @@
 SELECT coalesce(workload, model, 'Unknown model') AS title,
   arrayStringConcat(arrayFilter(part -> part != '', [host, concat(if(engine = 'vllm', 'vLLM', 'SGLang'), ifNull(concat(' ', version), '')), nullIf(model, title)]), ' · ') AS subtitle,
   outcome AS state, if(cause IS NULL, NULL, evidence) AS problem, remedy, first_seen_at AS since, last_seen_at AS until,
-  host, workload, source_id, first_offset, last_offset, ifNull(evidence_offset, last_offset) AS deciding_offset
+  host, workload, source_id, first_offset, last_offset, ifNull(evidence_offset, last_offset) AS deciding_offset, evidence_offset IS NOT NULL AS decided
 FROM _boots
 WHERE boot_id = ${id:singlequote};
 
@@ -46,7 +46,7 @@ WITH toUInt64(${deciding_offset:singlequote}) AS deciding, own AS (
   WHERE source_id = toUInt64(${source_id:singlequote}) AND boot_id = ${id:singlequote}
     AND offset BETWEEN toUInt64(${first_offset:singlequote}) AND toUInt64(${last_offset:singlequote})
 )
-SELECT time, level, message, process, toBool(offset = deciding) AS marked
+SELECT time, level, message, process, toBool(offset = deciding AND ${decided:singlequote} = '1') AS marked
 FROM (
   (SELECT * FROM own WHERE offset <= deciding ORDER BY offset DESC LIMIT 40)
   UNION ALL

@@ -1,9 +1,11 @@
 -- The page of one engine. Each query of engines or heartbeats names the UUID, which is what they are stored by.
+-- Tying it to a boot or a process means ruling out the other engines of its host, so that is tried only if the host has logs or samples.
 
 -- query: subject
 SELECT ifNull(model_architecture, 'Unknown architecture') AS title,
   arrayStringConcat(arrayFilter(part -> part != '', [host, concat('vLLM ', vllm_version), gpu_type]), ' · ') AS subtitle,
-  if(running, 'running', 'ended') AS state, started_at AS since, last_seen_at AS until, uuid, host
+  if(running, 'running', 'ended') AS state, started_at AS since, last_seen_at AS until, uuid, host,
+  host IN (SELECT host FROM _sources) AS may_have_boot, host IN (SELECT host FROM _gpu_spans) AS may_have_process
 FROM engines
 WHERE uuid = replaceRegexpOne(${id:singlequote}, ':[^:]*$', '') AND engine_id = ${id:singlequote};
 
@@ -28,20 +30,26 @@ ORDER BY time;
 SELECT $__timeInterval(p.time) AS bucket, concat('GPU ', toString(gpu_index)) AS gpu, max(memory_used_bytes) AS used_bytes
 FROM gpu_processes AS p
 WHERE host = ${host:singlequote} AND $__timeFilter_ms(p.time)
-  AND (gpu_uuid, pid) IN (SELECT gpu_uuid, pid FROM engine_gpus WHERE host = ${host:singlequote} AND engine_id = ${id:singlequote})
+  AND (gpu_uuid, pid) IN (
+    SELECT gpu_uuid, pid FROM engine_gpus
+    WHERE host = ${host:singlequote} AND engine_id = ${id:singlequote}
+    LIMIT if(${may_have_process:singlequote} = '1', 1000, 0)
+  )
 GROUP BY bucket, gpu
 ORDER BY bucket, gpu;
 
 -- query: boot
 SELECT workload, outcome, cold_start_s, kv_cache_tokens, boot_id
 FROM boots
-WHERE host = ${host:singlequote} AND engine_id = ${id:singlequote};
+WHERE host = ${host:singlequote} AND engine_id = ${id:singlequote}
+LIMIT if(${may_have_boot:singlequote} = '1', 10, 0);
 
 -- query: gpus
 SELECT gpu_index AS gpu, gpu_name AS name, pid, reserved_bytes, peak_memory_bytes
 FROM engine_gpus
 WHERE host = ${host:singlequote} AND engine_id = ${id:singlequote}
-ORDER BY gpu_index;
+ORDER BY gpu_index
+LIMIT if(${may_have_process:singlequote} = '1', 1000, 0);
 
 -- query: configuration
 SELECT * EXCEPT (engine_id, uuid, host, labels, path, started_at, last_seen_at, start_seen, heartbeats, running,
@@ -50,7 +58,7 @@ FROM engines
 WHERE uuid = ${uuid:singlequote} AND engine_id = ${id:singlequote} AND start_seen;
 
 -- query: siblings
-SELECT started_at, model_architecture AS architecture, if(running, 'running', 'ended') AS state, heartbeats, lifetime_min_s, engine_id
+SELECT started_at, model_architecture, if(running, 'running', 'ended') AS state, heartbeats, lifetime_min_s, engine_id
 FROM engines
 WHERE uuid = ${uuid:singlequote} AND engine_id != ${id:singlequote}
 ORDER BY started_at

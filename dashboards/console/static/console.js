@@ -141,7 +141,7 @@ document.addEventListener("DOMContentLoaded", () => {
   all("[data-tip]").forEach(enableTip);
   all(".chart").forEach(enableChart);
   all(".menu").forEach(enableMenu);
-  document.addEventListener("scroll", hideTip);
+  for (const scrolling of ["wheel", "touchmove"]) document.addEventListener(scrolling, hideTip, { passive: true });
   document.addEventListener("keydown", (event) => event.key === "Escape" && hideTip());
   document.querySelector("textarea")?.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form.requestSubmit();
