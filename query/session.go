@@ -254,6 +254,7 @@ func explainException(err error, sql string, prefix int) error {
 	if !ok || transient[code] {
 		return err
 	}
+	message, _, _ = strings.Cut(message, "\n\n0. ") // a shard's stack trace
 	if name := unknownName.FindStringSubmatch(message); name != nil && strings.Contains(sql, name[1]) {
 		message += "\n" + pointAt(sql, strings.Index(sql, name[1]))
 	}

@@ -46,7 +46,7 @@ func (s Scope) builtins() map[string]Func {
 		"timeInterval_ms": ofColumn(func(column string) string {
 			return "toStartOfInterval(toDateTime64(" + column + ", 3), INTERVAL " + milliseconds + " millisecond)"
 		}),
-		"overlaps":     overlaps(dateTime64(from), dateTime64(to)),
+		"overlaps":     overlaps(lowerBound(s.From, dateTime64), dateTime64(to)),
 		"versionOrder": versionOrder,
 	}
 }
@@ -66,12 +66,28 @@ func (s Scope) between(column string, literal func(time.Time) string) string {
 	if s.From.IsZero() && s.To.IsZero() {
 		return "1=1"
 	}
-	return fmt.Sprintf("(%[1]s >= %[2]s AND %[1]s <= %[3]s)", column, literal(within(s.From, earliest)), literal(within(s.To, latest)))
+	from, to := lowerBound(s.From, literal), literal(within(s.To, latest))
+	if from == "" {
+		return fmt.Sprintf("(%s <= %s)", column, to)
+	}
+	return fmt.Sprintf("(%[1]s >= %[2]s AND %[1]s <= %[3]s)", column, from, to)
+}
+
+// lowerBound is "" for an open start. A comparison with time 0 would mean the
+// same, but ClickHouse cannot read that constant back when it sends it to a shard.
+func lowerBound(from time.Time, literal func(time.Time) string) string {
+	if !from.After(earliest) {
+		return ""
+	}
+	return literal(within(from, earliest))
 }
 
 // overlaps makes $__overlaps(start, end), true of a span that touches the range. A NULL leaves that side of it open.
 func overlaps(from, to string) Func {
 	return taking([]string{"start", "end"}, func(args []string) string {
+		if from == "" {
+			return fmt.Sprintf("(%[1]s <= %[2]s OR isNull(%[1]s))", args[0], to)
+		}
 		return fmt.Sprintf("((%[1]s <= %[4]s OR isNull(%[1]s)) AND (%[2]s >= %[3]s OR isNull(%[2]s)))", args[0], args[1], from, to)
 	})
 }

@@ -1,0 +1,138 @@
+package sql_test
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tachograph/tacho/ingest"
+	"github.com/tachograph/tacho/internal/backend"
+	"github.com/tachograph/tacho/internal/engine"
+	"github.com/tachograph/tacho/internal/fleet"
+	"github.com/tachograph/tacho/internal/store"
+	"github.com/tachograph/tacho/internal/tachotest"
+	"github.com/tachograph/tacho/query"
+	schema "github.com/tachograph/tacho/sql"
+)
+
+// shardServer is a real engine that a test can stop and start.
+type shardServer struct {
+	options engine.Options
+	running *engine.Engine
+}
+
+func (s *shardServer) start(t *testing.T) {
+	var err error
+	s.running, err = engine.Open(t.Context(), s.options)
+	must(t, err)
+	_, err = s.running.Join(t.Context())
+	must(t, err)
+}
+
+func startCluster(t *testing.T) (servers [2]*shardServer, dsn string) {
+	var shards string
+	for i := range servers {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		must(t, err)
+		port := listener.Addr().(*net.TCPAddr).Port
+		must(t, listener.Close())
+		servers[i] = &shardServer{options: engine.Options{DataDir: t.TempDir(), Port: port}}
+		shards += fmt.Sprintf("<shard><replica><host>127.0.0.1</host><port>%d</port><user>tacho</user><password>shared</password></replica></shard>", port)
+	}
+	for _, server := range servers {
+		must(t, os.WriteFile(filepath.Join(server.options.DataDir, "credentials.json"), []byte(`{"writer": {"user": "tacho", "password": "shared"}}`), 0o600))
+		server.options.ExtraConfig = "<remote_servers><pair>" + shards + "</pair></remote_servers>"
+		server.start(t)
+		t.Cleanup(func() { server.running.Close() })
+	}
+	return servers, fmt.Sprintf("clickhouse://tacho:shared@127.0.0.1:%d", servers[0].options.Port)
+}
+
+func openBackend(t *testing.T, config backend.Config) *store.DB {
+	b, err := backend.Open(t.Context(), config)
+	must(t, err)
+	t.Cleanup(b.Close)
+	return b.DB
+}
+
+// comparableRows selects a view's columns in a form that does not depend on the
+// clock or on the order in which floats were summed.
+func comparableRows(t *testing.T, db *store.DB, view string) []string {
+	var columns []string
+	for _, column := range tachotest.Rows(t, db, "SELECT name, type FROM system.columns WHERE database = currentDatabase() AND table = '"+view+"' ORDER BY position") {
+		switch name := store.Identifier(column[0]); {
+		case view == "rejects" && column[0] == "time":
+		case strings.HasSuffix(strings.TrimSuffix(column[1], ")"), "Float64") && !strings.Contains(column[1], "Array") && !strings.Contains(column[1], "Map"):
+			columns = append(columns, "round("+name+", 4)")
+		default:
+			columns = append(columns, name)
+		}
+	}
+	return tachotest.Lines(t, db, "SELECT toString(tuple("+strings.Join(columns, ", ")+")) AS whole FROM "+view+" ORDER BY whole")
+}
+
+func TestAClusterAnswersAsOneServerDoes(t *testing.T) {
+	servers, dsn := startCluster(t)
+	clustered, single := openBackend(t, backend.Config{DSN: dsn, Schema: schema.Options{Cluster: "pair"}}), tachotest.DB(t)
+	dir := t.TempDir()
+	// It ends long enough ago for nothing to turn stale between the two answers.
+	_, err := fleet.Write(dir, fleet.Options{Seed: 1, Days: 2, Now: time.Now().AddDate(0, -2, 0)})
+	must(t, err)
+	for _, db := range []*store.DB{clustered, single} {
+		importInto(t, db, ingest.Options{PathLabels: fleet.PathLabels}, dir)
+	}
+
+	tachotest.Expect(t, clustered, "SELECT count(), countIf(shards > 1) FROM (SELECT uniqExact(_shard_num) AS shards FROM usage_records GROUP BY uuid) HAVING count() > 0",
+		tachotest.Lines(t, single, "SELECT uniqExact(uuid), 0 FROM engines")...)
+	for _, table := range []string{"usage_records", "engine_cache", "log_lines"} {
+		tachotest.Expect(t, clustered, "SELECT uniqExact(_shard_num) FROM "+table, "2")
+	}
+	for _, view := range publicViews(t, single) {
+		want := comparableRows(t, single, view)
+		if len(want) == 0 && view != "sources" && view != "gpu_usage" { // these two show only the present
+			t.Errorf("%s is empty, so the comparison shows nothing", view)
+		}
+		if diff := cmp.Diff(want, comparableRows(t, clustered, view)); diff != "" {
+			t.Errorf("%s (-single +cluster):\n%.3000s", view, diff)
+		}
+	}
+	for _, report := range query.Reports() {
+		if _, err := query.New(clustered, nil).Report(t.Context(), query.ReportRequest{Name: report.Name, Format: "table"}, new(strings.Builder)); err != nil {
+			t.Errorf("report %s: %v", report.Name, err)
+		}
+	}
+
+	t.Run("with a shard down ingestion waits", func(t *testing.T) {
+		var content strings.Builder
+		for n := range 100 {
+			content.WriteString(tachotest.Start(tachotest.UUID(n), time.Now(), `"source": "late"`))
+		}
+		servers[1].running.Close()
+		unstated := openBackend(t, backend.Config{DSN: dsn}) // the database remembers its cluster
+		in, err := ingest.New(unstated, ingest.Options{Stdin: strings.NewReader(content.String())})
+		must(t, err)
+		done := make(chan error, 1)
+		go func() { _, err := in.Import(t.Context(), "-"); done <- err }()
+		select {
+		case err := <-done:
+			t.Fatalf("the import ended with a shard down: %v", err)
+		case <-time.After(time.Second):
+		}
+		servers[1].start(t)
+		must(t, <-done)
+		tachotest.Expect(t, clustered, "SELECT count() FROM engines WHERE source = 'late'", "100")
+	})
+
+	t.Run("an unknown cluster is refused", func(t *testing.T) {
+		err := openBackend(t, backend.Config{DSN: dsn, Database: "other", Schema: schema.Options{Cluster: "trio"}}).Ping(t.Context())
+		if err == nil || !strings.Contains(err.Error(), `no cluster called "trio"`) {
+			t.Errorf("got %v", err)
+		}
+	})
+}
