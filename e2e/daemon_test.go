@@ -147,7 +147,12 @@ func (d *daemon) url() string {
 }
 
 func (m *machine) launch(args ...string) *daemon {
-	d := &daemon{machine: m, cmd: m.command(append([]string{"serve", "--listen=127.0.0.1:0"}, args...)...), exited: make(chan struct{})}
+	return m.watch(m.command(append([]string{"serve", "--listen=127.0.0.1:0"}, args...)...))
+}
+
+// watch starts a command that serves, and stops it with the test.
+func (m *machine) watch(cmd *exec.Cmd) *daemon {
+	d := &daemon{machine: m, cmd: cmd, exited: make(chan struct{})}
 	d.cmd.Stderr = d
 	must(m, d.cmd.Start())
 	go func() {
