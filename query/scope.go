@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -33,6 +34,9 @@ func (r Report) scope(request ReportRequest) (macro.Scope, error) {
 	for name, value := range request.Params {
 		if _, ok := params[name]; !ok {
 			return macro.Scope{}, invalidf("the %s report has no setting %q", r.Name, name)
+		}
+		if _, err := strconv.ParseUint(value, 10, 32); name == "limit" && err != nil {
+			return macro.Scope{}, invalidf("limit is %q, expected a whole number", value)
 		}
 		params[name] = value
 	}

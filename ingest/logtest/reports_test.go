@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"strings"
 	"testing"
@@ -62,6 +63,13 @@ func TestReports(t *testing.T) {
 		}
 		if diff := cmp.Diff(c.want, firstWords(t, &out, strings.Fields(c.columns))); diff != "" {
 			t.Errorf("%+v\n%s", c.request, diff)
+		}
+	}
+
+	for name, value := range map[string]string{"level": "loud", "word": "a.b", "limit": "many"} {
+		_, err := query.New(db, nil).Report(t.Context(), request{Name: "logs", Params: map[string]string{name: value}}, io.Discard)
+		if err == nil || !strings.HasPrefix(err.Error(), name+" ") {
+			t.Errorf("%s=%s: got %v", name, value, err)
 		}
 	}
 }

@@ -74,6 +74,16 @@ func TestFraming(t *testing.T) {
 	}
 }
 
+func TestRecognizeJSON(t *testing.T) {
+	for object, want := range map[string]bool{
+		framings["Docker json-file"].log: true, framings["journald JSON"].log: true, `{"log": {"version": 1}, "time": 2}`: false,
+	} {
+		if RecognizeJSON([]byte(object)) != want {
+			t.Errorf("%s: want %v", object, want)
+		}
+	}
+}
+
 func TestALongLineIsKeptWhole(t *testing.T) {
 	message := strings.Repeat("layer.weight, ", 32_000) + "end"
 	if got := parse(t, defaultOptions(t), midsummer, "INFO 03-04 05:06:07 [a.py:1] "+message, false).messages; len(got) != 1 || got[0] != message {
