@@ -113,7 +113,11 @@ func TestEnginePageReadsOnlyItsOwnRecords(t *testing.T) {
 	db := imported(t, dir).DB
 	id := tachotest.Rows(t, db, "SELECT engine_id FROM engines WHERE heartbeats = 3 LIMIT 1")[0]
 	selection := dashboards.Selection{Filters: map[string][]string{"id": id}}
+	var skip string
 	for _, q := range readQueries("engine") {
+		if strings.Contains(skip, q.name) {
+			continue
+		}
 		sql, err := selection.Expand(q.sql)
 		if err != nil {
 			t.Fatal(err)
@@ -123,7 +127,7 @@ func TestEnginePageReadsOnlyItsOwnRecords(t *testing.T) {
 			t.Fatalf("%s: %v", q.name, err)
 		}
 		if q.name == "subject" {
-			addVariables(selection, result)
+			skip = addVariables(selection, result)["skip"]
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/tachograph/tacho/dashboards"
@@ -34,6 +35,8 @@ type scene struct {
 	dashboards.Selection
 	colors   palette
 	zoomable bool
+	// skip holds the ids of panels whose queries need not run, as they would give no rows.
+	skip []string
 }
 
 type section struct {
@@ -73,10 +76,13 @@ func (c *console) startPanels(ctx context.Context, w http.ResponseWriter, defini
 		sections[i].Title = definition.Title
 		for _, p := range definition.Panels {
 			sql, err := p.Expand(s.Selection)
-			sections[i].Panels = append(sections[i].Panels, &panel{
-				Panel: p, SQLURL: sqlAddress(sql),
-				scene: s, answer: c.ask(ctx, sql, err), page: http.NewResponseController(w),
-			})
+			started := &panel{Panel: p, SQLURL: sqlAddress(sql), scene: s, page: http.NewResponseController(w)}
+			if slices.Contains(s.skip, p.ID) {
+				started.answer = noRows()
+			} else {
+				started.answer = c.ask(ctx, sql, err)
+			}
+			sections[i].Panels = append(sections[i].Panels, started)
 		}
 	}
 	return sections
@@ -102,10 +108,10 @@ func (p *panel) Draw() drawing {
 	switch {
 	case err != nil:
 		return drawing{Error: err.Error()}
-	case len(result.Columns) < leastColumns[p.Kind]:
-		return drawing{Error: fmt.Sprintf("a %s panel needs %d columns, and its query gives %d", p.Kind, leastColumns[p.Kind], len(result.Columns))}
 	case len(result.Rows) == 0 && p.Kind != dashboards.Stat:
 		return drawing{Omitted: p.Empty == omitIfEmpty}
+	case len(result.Columns) < leastColumns[p.Kind]:
+		return drawing{Error: fmt.Sprintf("a %s panel needs %d columns, and its query gives %d", p.Kind, leastColumns[p.Kind], len(result.Columns))}
 	}
 	switch p.Kind {
 	case dashboards.Stat:

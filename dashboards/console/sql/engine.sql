@@ -5,7 +5,7 @@
 SELECT ifNull(model_architecture, 'Unknown architecture') AS title,
   arrayStringConcat(arrayFilter(part -> part != '', [host, concat('vLLM ', vllm_version), gpu_type]), ' · ') AS subtitle,
   if(running, 'running', 'ended') AS state, started_at AS since, last_seen_at AS until, uuid, host,
-  host IN (SELECT host FROM _sources) AS may_have_boot, host IN (SELECT host FROM _gpu_spans) AS may_have_process
+  arrayConcat(if(host IN (SELECT host FROM _sources), [], ['boot']), if(host IN (SELECT host FROM _gpu_spans), [], ['gpus', 'memory'])) AS skip
 FROM engines
 WHERE uuid = replaceRegexpOne(${id:singlequote}, ':[^:]*$', '') AND engine_id = ${id:singlequote};
 
@@ -33,7 +33,6 @@ WHERE host = ${host:singlequote} AND $__timeFilter_ms(p.time)
   AND (gpu_uuid, pid) IN (
     SELECT gpu_uuid, pid FROM engine_gpus
     WHERE host = ${host:singlequote} AND engine_id = ${id:singlequote}
-    LIMIT if(${may_have_process:singlequote} = '1', 1000, 0)
   )
 GROUP BY bucket, gpu
 ORDER BY bucket, gpu;
@@ -41,15 +40,13 @@ ORDER BY bucket, gpu;
 -- query: boot
 SELECT workload, outcome, cold_start_s, kv_cache_tokens, boot_id
 FROM boots
-WHERE host = ${host:singlequote} AND engine_id = ${id:singlequote}
-LIMIT if(${may_have_boot:singlequote} = '1', 10, 0);
+WHERE host = ${host:singlequote} AND engine_id = ${id:singlequote};
 
 -- query: gpus
 SELECT gpu_index AS gpu, gpu_name AS name, pid, reserved_bytes, peak_memory_bytes
 FROM engine_gpus
 WHERE host = ${host:singlequote} AND engine_id = ${id:singlequote}
-ORDER BY gpu_index
-LIMIT if(${may_have_process:singlequote} = '1', 1000, 0);
+ORDER BY gpu_index;
 
 -- query: configuration
 SELECT * EXCEPT (engine_id, uuid, host, labels, path, started_at, last_seen_at, start_seen, heartbeats, running,
