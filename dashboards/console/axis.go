@@ -87,7 +87,7 @@ func tickLabel(value float64, unit dashboards.Unit) string {
 	switch size := math.Abs(value); {
 	case value == 0:
 		return "0"
-	case unit == dashboards.Seconds || unit == dashboards.Bytes || unit == dashboards.Share || size < 1e4:
+	case unit == dashboards.Seconds || unit == dashboards.Bytes || unit == dashboards.Share || size < 1e3:
 		if unit == dashboards.TokensPerSecond {
 			unit = dashboards.Plain // too long for a margin
 		}

@@ -2,6 +2,7 @@ package console
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +15,11 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 )
+
+const phone, desk = 390, 1440
+
+// screenshots, if set, is a folder for pictures of every page, in both themes and widths.
+var screenshots = os.Getenv("TACHO_SCREENSHOTS")
 
 // browser is a Chromium tab. Any script error or breach of the security policy fails its test.
 type browser struct {
@@ -57,7 +63,8 @@ func newBrowser(t *testing.T) *browser {
 		}
 	})
 	b := &browser{t, ctx}
-	b.emulate(1440, "light")
+	b.do(chromedp.EmulateViewport(desk, 900))
+	b.prefer("light")
 	return b
 }
 
@@ -88,9 +95,8 @@ func (b *browser) open(url string) {
 	b.load(chromedp.Navigate(url))
 }
 
-func (b *browser) emulate(width int64, theme string) {
+func (b *browser) prefer(theme string) {
 	b.t.Helper()
-	b.do(chromedp.EmulateViewport(width, 900))
 	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia,
 		emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme}}})
 	b.must(err)
@@ -118,8 +124,7 @@ func click(selector string) chromedp.Action[chromedp.Void] {
 	return chromedp.Click(chromedp.CSS(selector))
 }
 
-// inspect checks the open page on a desk and on a phone. With TACHO_SCREENSHOTS
-// set to a folder, it also leaves pictures of it there, in both themes.
+// inspect checks the open page on a desk and on a phone.
 func (b *browser) inspect(name string) {
 	b.t.Helper()
 	for _, failure := range b.each("[role=alert]", "e.closest('.panel')?.id + ': ' + e.innerText") {
@@ -128,18 +133,22 @@ func (b *browser) inspect(name string) {
 	if b.text("footer") == "" {
 		b.t.Errorf("%s ends early", name)
 	}
-	for _, view := range []struct {
-		name, theme string
-		width       int64
-	}{{"phone", "light", 390}, {"dark", "dark", 1440}, {"light", "light", 1440}} {
-		b.emulate(view.width, view.theme)
+	for _, width := range []int64{phone, desk} {
+		b.do(chromedp.EmulateViewport(width, 900))
 		if excess := evaluate[int](b, "document.documentElement.scrollWidth - innerWidth"); excess > 0 {
-			b.t.Errorf("%s is %d px too wide for %d px", name, excess, view.width)
+			b.t.Errorf("%s is %d px too wide for %d px", name, excess, width)
 		}
-		if dir := os.Getenv("TACHO_SCREENSHOTS"); dir != "" {
-			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
-			b.must(err)
-			b.must(os.WriteFile(filepath.Join(dir, name+"-"+view.name+".png"), picture, 0o644))
+		if screenshots != "" {
+			b.photograph(fmt.Sprintf("%s-%d", name, width), "dark")
+			b.photograph(fmt.Sprintf("%s-%d", name, width), "light")
 		}
 	}
+}
+
+func (b *browser) photograph(name, theme string) {
+	b.t.Helper()
+	b.prefer(theme)
+	picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+	b.must(err)
+	b.must(os.WriteFile(filepath.Join(screenshots, name+"-"+theme+".png"), picture, 0o644))
 }

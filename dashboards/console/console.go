@@ -64,7 +64,7 @@ func newHandler(service *query.Service, opts Options, all []dashboards.Dashboard
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", securityPolicy)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		w.Header().Set("Referrer-Policy", "no-referrer")
+		w.Header().Set("Referrer-Policy", "same-origin")
 		w.Header().Set("Cache-Control", "private, no-cache")
 		mux.ServeHTTP(w, r)
 	})

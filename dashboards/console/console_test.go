@@ -30,11 +30,34 @@ func (r reply) expect(t *testing.T, status int, texts ...string) {
 
 func TestPages(t *testing.T) {
 	dir := t.TempDir()
-	if _, err := fleet.Write(dir, fleet.Options{Seed: 1, Days: 2}); err != nil {
+	simulation, err := fleet.Write(dir, fleet.Options{Seed: 1, Days: 2})
+	if err != nil {
 		t.Fatal(err)
 	}
 	db := imported(t, "--path-labels", fleet.PathLabels, "--timezone", "UTC", dir)
 	base := serve(t, db)
+
+	t.Run("the views hold all that was simulated", func(t *testing.T) {
+		counts := simulation.Counts()
+		for rows, want := range map[string]int{
+			"engines": counts.Engines, "heartbeats": counts.Heartbeats, "rejects": counts.Rejects, "gpu_samples": counts.GPUSamples,
+			"boots": counts.Boots, "boots WHERE outcome = 'failed'": counts.FailedBoots, "engine_stats WHERE running IS NOT NULL": counts.Stats,
+			"runs": counts.Runs, "plan_cells WHERE has_result": counts.PlanCells, "benchmarks": counts.Benchmarks,
+		} {
+			if got := tachotest.Rows(t, db.DB, "SELECT count() FROM "+rows)[0][0]; got != strconv.Itoa(want) {
+				t.Errorf("%s: %s rows, want %d", rows, got, want)
+			}
+		}
+	})
+
+	t.Run("a slow panel comes last", func(t *testing.T) {
+		page := get(t, serve(t, db, dashboards.Dashboard{Name: "test", Sections: []dashboards.Section{{Panels: []dashboards.Panel{
+			{ID: "slow", Kind: dashboards.Stat, SQL: "SELECT 7000 + sleep(1)"},
+		}}}}))
+		if _, late, _ := strings.Cut(page.body, `data-for="slow"`); !strings.Contains(late, "7,000") {
+			t.Errorf("no placeholder is followed by its panel in:\n%s", page.body)
+		}
+	})
 
 	t.Run("a failing panel leaves the others", func(t *testing.T) {
 		page := serve(t, db, dashboards.Dashboard{Name: "test", Sections: []dashboards.Section{{Panels: []dashboards.Panel{
@@ -89,10 +112,13 @@ func TestPages(t *testing.T) {
 		}
 		get(t, base+"/"+sqlAddress("DROP VIEW engines")).expect(t, http.StatusOK, `role="alert"`, "<summary>engines<")
 		for _, page := range []string{"/sql", "/sql.csv"} {
-			held := get(t, base+page+many, "Sec-Fetch-Site", "cross-site")
-			if held.expect(t, http.StatusOK, "another site"); strings.Contains(held.body, "<td") {
-				t.Errorf("%s ran another site's query", page)
+			for _, headers := range [][]string{{"Sec-Fetch-Site", "cross-site"}, {"User-Agent", "Mozilla/5.0"}} {
+				held := get(t, base+page+many, headers...)
+				if held.expect(t, http.StatusOK, "then press Run"); strings.Contains(held.body, "<td") {
+					t.Errorf("%s ran another site's query, sent with %v", page, headers)
+				}
 			}
+			get(t, base+page+many, "User-Agent", "Mozilla/5.0", "Referer", base+"/sql").expect(t, http.StatusOK, "499")
 		}
 	})
 

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -30,11 +31,16 @@ type viewColumns struct {
 	Columns   []struct{ Name, Type, Comment string }
 }
 
-// fromElsewhere tells whether another site caused a request. Such a site cannot read
+// fromElsewhere tells whether another site may have caused a request. Such a site cannot read
 // the answer, but could time it, so its SQL is never run.
 func fromElsewhere(r *http.Request) bool {
-	site := r.Header.Get("Sec-Fetch-Site")
-	return site == "cross-site" || site == "same-site"
+	if site := r.Header.Get("Sec-Fetch-Site"); site != "" {
+		return site != "same-origin" && site != "none"
+	}
+	// Over plain HTTP, browsers send that header only to loopback.
+	referrer, err := url.Parse(r.Referer())
+	own := err == nil && referrer.Host == cmp.Or(r.Header.Get("X-Forwarded-Host"), r.Host)
+	return !own && strings.HasPrefix(r.UserAgent(), "Mozilla/")
 }
 
 func readRequest(r *http.Request) (query.Request, error) {

@@ -70,7 +70,7 @@ func TestDemo(t *testing.T) {
 	home, temp := t.TempDir(), t.TempDir()
 	const token = "for-reading-only-0123456789"
 	days := "3"
-	if os.Getenv("TACHO_SCREENSHOTS") != "" {
+	if screenshots != "" {
 		days = "30"
 	}
 	base, stop := startDemo(t, []string{"HOME=" + home, "XDG_DATA_HOME=" + home, "TACHO_DATA_DIR=" + home, "TMPDIR=" + temp}, "--days", days, "--read-token", token)

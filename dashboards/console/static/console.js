@@ -149,5 +149,6 @@ document.addEventListener("DOMContentLoaded", () => {
   // Where they scroll, bring the current page's tab and the deciding log line into view.
   const tab = document.querySelector("nav [aria-current]");
   if (tab) tab.parentElement.scrollLeft = tab.offsetLeft - root.clientWidth / 2;
-  for (const line of all(".logs .marked")) line.parentElement.scrollTop = line.offsetTop - line.parentElement.offsetTop - 200;
+  const line = document.querySelector("#lines .marked") ?? document.querySelector("#lines li:last-child");
+  if (line) line.parentElement.scrollTop = line.offsetTop - line.parentElement.offsetTop - 200;
 });
