@@ -51,7 +51,8 @@ func (o *gpuOptions) start(ctx context.Context, in *ingest.Ingester) (stop func(
 	case err != nil:
 		slog.Warn("GPU sampling is off", "reason", err)
 	default:
-		sampling.Go(func() { in.SampleGPUs(ctx, []string{self, samplerArgument, o.interval.String(), o.library}, o.interval) })
+		child := []string{self, samplerArgument, o.interval.String(), o.library}
+		sampling.Go(func() { in.SampleGPUs(ctx, child, o.interval) })
 	}
 	return func() {
 		cancel()

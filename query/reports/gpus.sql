@@ -47,11 +47,13 @@ LEFT JOIN (
 WHERE $__where(architecture, version)
 ORDER BY host, gpu, pid;
 
--- section: history | Over the time range
+-- section: history | Over the time range, or without --from the last day of samples
 SELECT
     host, gpu_index AS gpu, count() AS samples, min(time) AS first_seen, max(time) AS last_seen,
     avg(memory_used_bytes) AS mean_used_bytes, max(memory_used_bytes) AS peak_used_bytes, avg(utilization) AS busy_share
 FROM gpu_samples
 WHERE $__timeFilter_ms(time) AND $__where(NULL, NULL)
+    AND (toYear($__fromTime_ms) >= 2000
+        OR time > (SELECT least(max(sampled_at), now64(3), $__toTime_ms) FROM _gpu_spans WHERE $__where(NULL, NULL)) - INTERVAL 1 DAY)
 GROUP BY host, gpu
 ORDER BY host, gpu;

@@ -42,12 +42,12 @@ var mixedVersions = []example{
 
 var silentHosts = []example{
 	{"heartbeats_stopped", func(s *scene) { s.engine("a", 65*m, 3) }, "warning active", "usage stats cannot tell"},
-	{"samples_stopped", func(s *scene) { s.gpu("a", 0, 50*m, 40*m, 0.0) }, "warning active", "GPU samples stopped"},
+	{"samples_stopped", func(s *scene) { s.gpu(0, 50*m, 40*m, 0.0) }, "warning active", "GPU samples stopped"},
 	{"days_ago", func(s *scene) { s.engine("a", 3*day, 3) }, "warning over", ""},
 	{"retired", func(s *scene) { s.engine("a", 8*day, 3) }, "", ""},
 	{"only_late", func(s *scene) { s.engine("a", 50*m, 3) }, "", ""},
 	{"one_short_job", func(s *scene) { s.engine("a", 65*m, 0) }, "", ""},
-	{"still_sampled", func(s *scene) { s.engine("a", 65*m, 3); s.gpu("a", 0, 2*m, 0, 0.0) }, "", ""},
+	{"still_sampled", func(s *scene) { s.engine("a", 65*m, 3); s.gpu(0, 2*m, 0, 0.0) }, "", ""},
 	{"still_logging", func(s *scene) { s.engine("a", 65*m, 3); s.boot("a", 5*m, "0.11.0", "") }, "", ""},
 }
 

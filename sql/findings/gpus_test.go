@@ -11,26 +11,26 @@ import (
 
 var idleGPUs = []example{
 	{"after_work", func(s *scene) {
-		s.gpu("a", 0, 60*m, 41*m, 0.9, s.process(7, day, 40))
-		s.gpu("a", 0, 40*m, 0, 0.01, s.process(7, day, 40))
+		s.gpu(0, 60*m, 41*m, 0.9, s.process(7, day, 40))
+		s.gpu(0, 40*m, 0, 0.01, s.process(7, day, 40))
 	}, "info active", "40.00 GiB of its memory is held, but it has not been seen working for 41 minutes"},
-	{"for_hours", func(s *scene) { s.gpu("a", 0, 250*m, 0, 0.0, s.process(7, day, 40)) }, "warning active", ""},
+	{"for_hours", func(s *scene) { s.gpu(0, 250*m, 0, 0.0, s.process(7, day, 40)) }, "warning active", ""},
 	{"one_busy_sample", func(s *scene) {
-		s.gpu("a", 0, 60*m, 0, 0.0, s.process(7, day, 40))
-		s.gpu("a", 0, 20*m+time.Second, 20*m, 0.3, s.process(7, day, 40))
+		s.gpu(0, 60*m, 0, 0.0, s.process(7, day, 40))
+		s.gpu(0, 20*m+time.Second, 20*m, 0.3, s.process(7, day, 40))
 	}, "", ""},
-	{"not_held", func(s *scene) { s.gpu("a", 0, 60*m, 0, 0.0, s.process(7, day, 10)) }, "", ""},
-	{"utilization_unknown", func(s *scene) { s.gpu("a", 0, 60*m, 0, nil, s.process(7, day, 40)) }, "", ""},
+	{"not_held", func(s *scene) { s.gpu(0, 60*m, 0, 0.0, s.process(7, day, 10)) }, "", ""},
+	{"utilization_unknown", func(s *scene) { s.gpu(0, 60*m, 0, nil, s.process(7, day, 40)) }, "", ""},
 	{"gap_in_samples", func(s *scene) {
-		s.gpu("a", 0, 90*m, 80*m, 0.0, s.process(7, day, 40))
-		s.gpu("a", 0, 22*m, 0, 0.0, s.process(7, day, 40))
+		s.gpu(0, 90*m, 80*m, 0.0, s.process(7, day, 40))
+		s.gpu(0, 22*m, 0, 0.0, s.process(7, day, 40))
 	}, "", ""},
 }
 
 // hold starts an engine an hour ago, and samples its process until an age.
 func (s *scene) hold(heartbeats int, until time.Duration) {
 	s.engine("a", 60*m, heartbeats)
-	s.gpu("a", 0, 59*m, until, 0.0, s.process(7, 61*m, 40))
+	s.gpu(0, 59*m, until, 0.0, s.process(7, 61*m, 40))
 }
 
 var zombie = object{"utilization": 0, "memory_used_bytes": 30 * gib, "processes": []object{}}
@@ -40,21 +40,21 @@ var leaks = []example{
 	{"since_killed", func(s *scene) { s.hold(1, 10*m) }, "warning over", ""},
 	{"no_process_holds_it", func(s *scene) {
 		s.hold(2, 35*m)
-		s.samples("a", 0, 34*m, 0, zombie)
+		s.samples(0, 34*m, 0, zombie)
 	}, "warning active", "30.00 GiB of it is still held 40 minutes after"},
 	{"freed_and_taken_again", func(s *scene) {
 		s.hold(2, 35*m)
-		s.gpu("a", 0, 34*m, 31*m, 0.0)
-		s.samples("a", 0, 30*m, 0, zombie)
+		s.gpu(0, 34*m, 31*m, 0.0)
+		s.samples(0, 30*m, 0, zombie)
 	}, "", ""},
 	{"unseen_process_at_work", func(s *scene) {
 		s.engine("a", 60*m, 2)
-		s.gpu("a", 0, 59*m, 0, 0.9, object{"pid": 7, "memory_used_bytes": 40 * gib})
+		s.gpu(0, 59*m, 0, 0.9, object{"pid": 7, "memory_used_bytes": 40 * gib})
 	}, "", ""},
-	{"unseen_process_of_running_engine", func(s *scene) { s.engine("a", 60*m, 5); s.samples("a", 0, 59*m, 0, zombie) }, "", ""},
+	{"unseen_process_of_running_engine", func(s *scene) { s.engine("a", 60*m, 5); s.samples(0, 59*m, 0, zombie) }, "", ""},
 	{"engine_runs", func(s *scene) { s.hold(5, 0) }, "", ""},
 	{"ended_between_heartbeats", func(s *scene) { s.hold(2, 31*m) }, "", ""},
-	{"somebody_else", func(s *scene) { s.engine("a", 60*m, 2); s.gpu("a", 0, 59*m, 0, 0.0, s.process(7, day, 40)) }, "", ""},
+	{"somebody_else", func(s *scene) { s.engine("a", 60*m, 2); s.gpu(0, 59*m, 0, 0.0, s.process(7, day, 40)) }, "", ""},
 }
 
 func TestReservedAgainstUsed(t *testing.T) {
@@ -63,34 +63,34 @@ func TestReservedAgainstUsed(t *testing.T) {
 		"apart": func(s *scene) {
 			s.engine("a", 35*m, 3, object{"tensor_parallel_size": 2})
 			s.engine("a", 15*m, 1)
-			s.gpu("a", 0, 2*m, 0, 0.5, s.process(1, 36*m, 38), s.process(9, 37*m, 1))
-			s.gpu("a", 1, 2*m, 1*m, 0.5, s.process(2, 36*m, 39), s.process(3, 16*m, 30))
-			s.gpu("a", 1, 0, 0, 0.5, s.process(2, 36*m, 39), s.process(3, 16*m, 20))
+			s.gpu(0, 2*m, 0, 0.5, s.process(1, 36*m, 38), s.process(9, 37*m, 1))
+			s.gpu(1, 2*m, 1*m, 0.5, s.process(2, 36*m, 39), s.process(3, 16*m, 30))
+			s.gpu(1, 0, 0, 0.5, s.process(2, 36*m, 39), s.process(3, 16*m, 20))
 		},
 		"gone": func(s *scene) {
 			s.engine("a", 8*m, 0)
-			s.gpu("a", 0, 7*m, 5*m, 0.5, s.process(1, 9*m, 38))
-			s.gpu("a", 0, 4*m, 0, 0.0)
+			s.gpu(0, 7*m, 5*m, 0.5, s.process(1, 9*m, 38))
+			s.gpu(0, 4*m, 0, 0.0)
 		},
 		"hidden": func(s *scene) {
 			s.engine("a", 8*m, 0)
-			s.gpu("a", 0, 2*m, 0, 0.5, object{"pid": 1, "memory_used_bytes": 38 * gib})
+			s.gpu(0, 2*m, 0, 0.5, object{"pid": 1, "memory_used_bytes": 38 * gib})
 		},
 		"rival": func(s *scene) {
 			s.engine("a", 8*m, 0)
-			s.gpu("a", 0, 2*m, 0, 0.5, s.process(1, 9*m, 38))
-			s.gpu("a", 1, 2*m, 0, 0.5, s.process(2, 10*m, 60))
+			s.gpu(0, 2*m, 0, 0.5, s.process(1, 9*m, 38))
+			s.gpu(1, 2*m, 0, 0.5, s.process(2, 10*m, 60))
 		},
 		"together": func(s *scene) {
 			s.engine("a", 8*m, 0)
 			s.engine("a", 8*m+time.Second, 0)
-			s.gpu("a", 0, 2*m, 0, 0.5, s.process(1, 9*m, 38))
-			s.gpu("a", 1, 2*m, 0, 0.5, s.process(2, 9*m, 38))
-			s.gpu("a", 2, 2*m, 0, 0.0)
+			s.gpu(0, 2*m, 0, 0.5, s.process(1, 9*m, 38))
+			s.gpu(1, 2*m, 0, 0.5, s.process(2, 9*m, 38))
+			s.gpu(2, 2*m, 0, 0.0)
 		},
 		"unset": func(s *scene) {
 			s.engine("a", 8*m, 0, object{"kv_cache_memory_bytes": gib})
-			s.gpu("a", 0, 2*m, 0, 0.5, s.process(1, 9*m, 38))
+			s.gpu(0, 2*m, 0, 0.5, s.process(1, 9*m, 38))
 		},
 	})
 	for query, want := range map[string][][]string{

@@ -81,24 +81,24 @@ func (s *scene) process(pid int, age time.Duration, heldGiB int) object {
 	return object{"pid": pid, "name": "python", "started_at": s.now.Add(-age), "memory_used_bytes": heldGiB * gib}
 }
 
-// gpu samples an 80 GiB GPU every minute between two ages. A nil utilization is unknown.
-func (s *scene) gpu(host string, index int, from, to time.Duration, utilization any, processes ...object) {
+// gpu samples an 80 GiB GPU of host a every minute between two ages. A nil utilization is unknown.
+func (s *scene) gpu(index int, from, to time.Duration, utilization any, processes ...object) {
 	used := 0
 	for _, p := range processes {
 		used += p["memory_used_bytes"].(int)
 	}
-	s.samples(host, index, from, to, object{"utilization": utilization, "memory_used_bytes": used, "processes": append([]object{}, processes...)})
+	s.samples(index, from, to, object{"utilization": utilization, "memory_used_bytes": used, "processes": append([]object{}, processes...)})
 }
 
-func (s *scene) samples(host string, index int, from, to time.Duration, readings object) {
+func (s *scene) samples(index int, from, to time.Duration, readings object) {
 	var lines []string
 	for age := from; age >= to; age -= time.Minute {
 		lines = append(lines, s.json(object{
 			"format": "tacho.gpu/v1", "time": s.now.Add(-age), "gpu_index": index,
-			"gpu_uuid": fmt.Sprintf("GPU-%s-%s-%d", s.name, host, index), "gpu_name": "H100", "memory_total_bytes": 80 * gib,
+			"gpu_uuid": fmt.Sprintf("GPU-%s-%d", s.name, index), "gpu_name": "H100", "memory_total_bytes": 80 * gib,
 		}, readings))
 	}
-	s.write(host, "gpus.jsonl", lines...)
+	s.write("a", "gpus.jsonl", lines...)
 }
 
 // boot is a vLLM server's log in the making.
@@ -128,8 +128,8 @@ func (b *boot) ready(coldStart time.Duration, kvTokens int) *boot {
 	return b.say(0, fmt.Sprintf("GPU KV cache size: %d tokens", kvTokens)).say(coldStart-time.Second, "Application startup complete.")
 }
 
-func (b *boot) outOfMemory() *boot {
-	return b.say(20*time.Second, "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB.")
+func (b *boot) outOfMemory() {
+	b.say(20*time.Second, "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB.")
 }
 
 func (b *boot) stats(lines int, every time.Duration, usePercent float64, waiting int) *boot {
