@@ -66,10 +66,9 @@ func TestClickHouseStalled(t *testing.T) {
 }
 
 func TestWrongPasswordEndsServe(t *testing.T) {
-	server := newMachine(t) // an engine of its own, because a failed login restarts it
-	server.serve().await("SELECT 1", "1")
-	dsn := fmt.Sprintf("--clickhouse=clickhouse://tacho:mistyped@%s", server.engine().Address())
-	if output, code := newMachine(t).try("serve", "--listen=127.0.0.1:0", dsn); code != 1 || !strings.Contains(output, "password is wrong") || strings.Contains(output, "mistyped") {
+	l := newLink(t)
+	l.logins.Writer.Password = "mistyped"
+	if output, code := l.machine().try("serve", "--listen=127.0.0.1:0"); code != 1 || !strings.Contains(output, "password is wrong") || strings.Contains(output, "mistyped") {
 		t.Errorf("exit status %d: %s", code, output)
 	}
 }
