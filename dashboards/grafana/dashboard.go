@@ -41,6 +41,7 @@ func dashboardJSON(d dashboards.Dashboard, datasource Datasource) ([]byte, error
 	return out.Bytes(), err
 }
 
+//nolint:staticcheck // the SDK prefers the v2 model, but this is the one that every Grafana 12 provisions from files
 func (b *builder) dashboard(d dashboards.Dashboard) *dashboard.DashboardBuilder {
 	model := dashboard.NewDashboardBuilder("Tacho "+d.Title).
 		Uid(dashboardUID(d.Name)).

@@ -48,8 +48,8 @@ func TestJSONFitsGrafanasSchema(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			var model dashboard.Dashboard
-			var mistakes cog.BuildErrors // on valid input the SDK returns an empty list, not nil
+			var model dashboard.Dashboard //nolint:staticcheck // the model that the files use
+			var mistakes cog.BuildErrors  // on valid input the SDK returns an empty list, not nil
 			if err := model.UnmarshalJSONStrict(content); err != nil && (!errors.As(err, &mistakes) || len(mistakes) > 0) {
 				t.Fatalf("%s for %s: %v", d.Name, datasource, err)
 			}

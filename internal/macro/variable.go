@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// All, as a variable's first value, says that "All" is chosen. The values that it stands for may follow.
+// All is a variable's first value when "All" is chosen. The values that it stands for may follow.
 const All = "$__all"
 
 const (
