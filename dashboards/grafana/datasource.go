@@ -11,6 +11,7 @@ import (
 
 	"github.com/tachograph/tacho/dashboards"
 	"github.com/tachograph/tacho/internal/macro"
+	"github.com/tachograph/tacho/internal/store"
 )
 
 // Datasource is the Grafana plugin that the dashboards ask.
@@ -101,6 +102,8 @@ func clickHouseSettings(u *url.URL) (map[string]any, error) {
 	return map[string]any{
 		"host": literal(u.Hostname()), "port": port, "protocol": "native", "secure": secure,
 		"username": literal(u.User.Username()), "defaultDatabase": literal(database),
+		// The plugin asks for a max_execution_time 5 s over this. Its default would exceed what Tacho's read-only user may ask.
+		"queryTimeout": strconv.Itoa(int(store.QueryTimeLimit.Seconds()) - 10),
 	}, nil
 }
 

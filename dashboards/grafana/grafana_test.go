@@ -132,7 +132,7 @@ func TestDatasourceSettings(t *testing.T) {
 	}{
 		{Tacho, "https://tacho:7480/$x", []string{"url: https://tacho:7480/$$x", "readToken: $TACHO_READ_TOKEN", "type: tacho-tacho-datasource"}},
 		{ClickHouse, "clickhouse://me@db?secure=true", []string{"host: db", "port: 9440", "secure: true", "username: me", "defaultDatabase: tacho"}},
-		{ClickHouse, "clickhouse://me@db:9001/fleet", []string{"port: 9001", "secure: false", "defaultDatabase: fleet", "password: $TACHO_READER_PASSWORD"}},
+		{ClickHouse, "clickhouse://me@db:9001/fleet", []string{"port: 9001", `queryTimeout: "50"`, "secure: false", "defaultDatabase: fleet", "password: $TACHO_READER_PASSWORD"}},
 		{Tacho, "tacho:7480", []string{`address of "tacho serve"`}},
 		{Tacho, "http://me:hunter2@tacho", []string{"alone"}},
 		{ClickHouse, "clickhouse://me:hunter2@db", []string{"leave the password out"}},
