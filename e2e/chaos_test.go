@@ -45,6 +45,7 @@ type chaos struct {
 // TestChaos kills Tacho and its engine at random moments, under writers,
 // rotations and POSTs, and then counts what was lost and what was doubled.
 func TestChaos(t *testing.T) {
+	t.Parallel()
 	c := &chaos{machine: newMachine(t), perWriter: *chaosRecords / chaosWriters}
 	paths := []string{"usage_stats.json", "logs/*.log"}
 	d := c.serve(paths...)

@@ -22,6 +22,7 @@ func linesOf(name string) string {
 }
 
 func TestFirstRun(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t)
 	d := m.serve()
 	d.await("SELECT state, path FROM sources", "waiting "+m.path(".config/vllm/usage_stats.json"))
@@ -49,6 +50,7 @@ func TestFirstRun(t *testing.T) {
 }
 
 func TestFollowing(t *testing.T) {
+	t.Parallel()
 	m := newLink(t).machine()
 	args := []string{"logs", "--exclude=*.skip", `--path-labels=/fleet/(?P<host>[^/]+)/`}
 	d := m.serve(args...)

@@ -20,7 +20,7 @@ func TestReceiving(t *testing.T) {
 			"anonymous 127.0.0.1  lab; mistyped 127.0.0.1  lab; stated gpu1 a'b lab")
 	})
 
-	t.Run("by file and by POST counts once", func(t *testing.T) {
+	t.Run("by file and by POST counts once", func(*testing.T) {
 		records := start("both") + "\n" + heartbeat("both", 0) + "\n"
 		d.expect(200, `"accepted":2`, "POST", "/v1/usage", gzipped(records), "Content-Encoding: gzip")
 		d.await("SELECT host, heartbeats FROM engines WHERE uuid = 'both'", "127.0.0.1 1")

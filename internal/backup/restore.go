@@ -84,11 +84,12 @@ func read(r io.Reader, visit func(table, []byte) error) (m manifest, counts Coun
 	defer decompressor.Close()
 	for archive := tar.NewReader(decompressor); counts == nil; {
 		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF):
 			return m, nil, errors.New("it ends early")
-		} else if err != nil {
+		case err != nil:
 			return m, nil, err
-		} else if header.Size > maxEntryBytes {
+		case header.Size > maxEntryBytes:
 			return m, nil, fmt.Errorf("%q is too large", header.Name)
 		}
 		data, err := io.ReadAll(archive)

@@ -125,11 +125,12 @@ func TestAccess(t *testing.T) {
 		for request, want := range c.requests {
 			w := ask(c.server, request)
 			var answer struct{ Error string }
-			if w.Code != want {
+			switch {
+			case w.Code != want:
 				t.Errorf("%s: %q got %d, want %d: %s", name, request, w.Code, want, w.Body)
-			} else if want != 200 && (json.Unmarshal(w.Body.Bytes(), &answer) != nil || answer.Error == "") {
+			case want != 200 && (json.Unmarshal(w.Body.Bytes(), &answer) != nil || answer.Error == ""):
 				t.Errorf("%s: %q got %q, want a JSON error", name, request, w.Body)
-			} else if want == 401 && w.Header().Get("WWW-Authenticate") == "" {
+			case want == 401 && w.Header().Get("WWW-Authenticate") == "":
 				t.Errorf("%s: %q does not ask for credentials", name, request)
 			}
 		}

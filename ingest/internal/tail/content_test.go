@@ -1,0 +1,39 @@
+package tail
+
+import (
+	"bytes"
+	"os"
+	"testing"
+)
+
+// FuzzUnpacked holds any series of reads from an archive equal to the same reads from its content.
+func FuzzUnpacked(f *testing.F) {
+	f.Add([]byte("some line\n"), uint16(3000), []byte{0, 9, 200, 1, 100, 255, 255, 255, 0, 1})
+	f.Add([]byte("\x00\x00\x00\x00x"), uint16(1), []byte{0, 1, 1, 1})
+	r := newRig(f)
+	f.Fuzz(func(t *testing.T, piece []byte, repeats uint16, reads []byte) {
+		r.TB = t
+		content := bytes.Repeat(piece[:min(len(piece), 32)], int(repeats%4000))
+		r.must(os.WriteFile(r.path("a.gz"), gzipped(content), 0o600))
+		if bytes.HasPrefix(content, make([]byte, minPadding)) {
+			content = bytes.TrimLeft(content, "\x00")
+		}
+		handle, err := os.Open(r.path("a.gz"))
+		r.must(err)
+		defer handle.Close()
+		archive := &unpacked{handle: handle, decompress: gunzip}
+		defer archive.close()
+		_, err = archive.rewind()
+		r.must(err)
+
+		for ; len(reads) >= 2; reads = reads[2:] {
+			offset, size := int64(reads[0])*131, int(reads[1])*67+1
+			got, want := make([]byte, size), make([]byte, size)
+			n, err := archive.ReadAt(got, offset)
+			wantN, wantErr := bytes.NewReader(content).ReadAt(want, offset)
+			if !bytes.Equal(got[:n], want[:wantN]) || (err == nil) != (wantErr == nil) {
+				t.Fatalf("%d bytes at %d: got %d, %v; want %d, %v", size, offset, n, err, wantN, wantErr)
+			}
+		}
+	})
+}
