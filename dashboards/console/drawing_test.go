@@ -2,6 +2,7 @@ package console
 
 import (
 	"math"
+	"net/http"
 	"net/http/httptest"
 	"testing"
 	"time"
@@ -43,7 +44,7 @@ func TestTimeRangeDefaultsToTheData(t *testing.T) {
 		{"a preset", "from=7d", "2024-01-01 00:00", "2024-02-01 00:00", "2026-09-07 12:00", "2026-09-14 12:00"},
 		{"a browser's input", "from=2024-01-05T10:30&to=2024-01-06T10:30:00", "", "", "2024-01-05 10:30", "2024-01-06 10:30"},
 	} {
-		got, err := readSelection(httptest.NewRequest("GET", "/?"+c.query, nil), at(c.first), at(c.last), now)
+		got, err := readSelection(httptest.NewRequest(http.MethodGet, "/?"+c.query, nil), at(c.first), at(c.last), now)
 		if err != nil || !got.From.Truncate(time.Minute).Equal(at(c.from)) || !got.To.Truncate(time.Minute).Equal(at(c.to)) {
 			t.Errorf("%s: %v to %v (%v), want %s to %s", c.name, got.From, got.To, err, c.from, c.to)
 		}

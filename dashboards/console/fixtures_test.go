@@ -42,13 +42,11 @@ func serve(t *testing.T, b *backend.Backend, all ...dashboards.Dashboard) string
 	return server.URL
 }
 
-func writeFile(t *testing.T, dir, name, text string) string {
+func writeFile(t *testing.T, dir, name, text string) {
 	t.Helper()
-	path := filepath.Join(dir, name)
-	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	return path
 }
 
 // startDemo runs `tacho demo` until stop is called or the test ends, and returns the address that it prints.
