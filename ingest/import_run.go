@@ -19,7 +19,7 @@ const (
 	// memory target allows, because each insert makes a part that has to be merged.
 	batchUsageRecords = 200_000
 	batchConfigs      = 10_000
-	batchOtherBytes   = 16 << 20
+	batchOtherBytes   = 12 << 20
 )
 
 // importRun parses into one batch while the other is being written.

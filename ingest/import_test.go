@@ -269,7 +269,7 @@ func TestOnePathsProblemDoesNotStopTheOthers(t *testing.T) {
 	}
 	cut := gzipped(long.String())
 	dir := filepath.Dir(tachotest.File(t, "good", tachotest.Start("a", noon, `"source": "good"`)))
-	for name, content := range map[string]string{"binary": "\x7fELF\x02\x01\x01\x00\x03\x00\x01\x02", "config.json": "{\n \"a\": 1\n}", "empty": "", "cut.gz": cut[:len(cut)-8]} {
+	for name, content := range map[string]string{"binary": "\x7fELF\x02\x01\x01\x00\x03\x00\x01\x02", "config.json": "{\n \"a\": 1\n}", "empty": "", "comma.json": "{\n \"duration\": 1,\n}", "cut.gz": cut[:len(cut)-8]} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -277,7 +277,7 @@ func TestOnePathsProblemDoesNotStopTheOthers(t *testing.T) {
 	db := tachotest.DB(t)
 	summary := importPaths(t, db, Options{}, dir+"/missing", dir+"/*.nothing", dir)
 	problems := fmt.Sprint(summary.Skipped, summary.Failed)
-	for _, want := range []string{"binary data", "JSON of no known kind", "it is empty", "missing: no such file", "no file matches", "cut.gz: damaged or cut short"} {
+	for _, want := range []string{"binary data", "JSON of no known kind", "it is empty", "damaged JSON", "missing: no such file", "no file matches", "cut.gz: damaged or cut short"} {
 		if !strings.Contains(problems, want) {
 			t.Errorf("no %q in %s", want, problems)
 		}

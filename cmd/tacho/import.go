@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -55,6 +56,10 @@ func (c *importCommand) run(command *cobra.Command, paths []string) error {
 	options, err := c.ingestion.options(&c.storage)
 	if err != nil {
 		return err
+	}
+	if os.Getenv("GOGC") == "" {
+		// The heap is a few large buffers with no pointers, so collecting early costs little.
+		debug.SetGCPercent(25)
 	}
 	options.Reparse, options.Patience = c.reparse, c.patience
 	bar := &progressBar{w: os.Stderr, drawn: began}

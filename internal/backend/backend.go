@@ -40,12 +40,16 @@ type Backend struct {
 
 // writerSettings are those that Tacho relies on, whatever the server's defaults.
 var writerSettings = map[string]string{
-	"session_timezone":              "UTC",
-	"async_insert":                  "0", // an acknowledged insert must be in a part
-	"insert_deduplicate":            "0", // natural keys do that, and a deleted row must be able to return
-	"distributed_foreground_insert": "1", // likewise on a cluster: in a part of its shard
-	"skip_unavailable_shards":       "0",
-	"join_use_nulls":                "0",
+	"session_timezone":                        "UTC",
+	"async_insert":                            "0", // an acknowledged insert must be in a part
+	"insert_deduplicate":                      "0", // natural keys do that, and a deleted row must be able to return
+	"distributed_foreground_insert":           "1", // likewise on a cluster: in a part of its shard
+	"skip_unavailable_shards":                 "0",
+	"enable_shared_storage_snapshot_in_query": "1", // the engines view reads the change marks twice
+	"compile_expressions":                     "0", // compiling the views' expressions takes seconds and saves milliseconds
+	"compile_aggregate_expressions":           "0",
+	"compile_sort_description":                "0",
+	"join_use_nulls":                          "0",
 }
 
 var databaseName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]*$`)

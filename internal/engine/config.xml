@@ -15,6 +15,9 @@
     <engine><max_sessions_for_user>1</max_sessions_for_user></engine>
     <reader>
       <readonly>2</readonly>
+      <compile_expressions>0</compile_expressions>
+      <compile_aggregate_expressions>0</compile_aggregate_expressions>
+      <compile_sort_description>0</compile_sort_description>
       <max_execution_time>{{.Limits.Seconds}}</max_execution_time>
       <max_memory_usage>{{.Limits.Memory}}</max_memory_usage>
       <constraints>

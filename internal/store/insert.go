@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,6 +18,8 @@ import (
 type Block struct {
 	Table string
 	Input proto.Input
+	// KeepDuplicates leaves those within the block to a later merge, which saves a pass over it.
+	KeepDuplicates bool
 }
 
 // Rows is the number of rows in the block.
@@ -52,7 +55,9 @@ func (db *DB) insert(ctx context.Context, statement string, block Block) error {
 		if err != nil {
 			return db.explain(err)
 		}
-		err = client.Do(ctx, ch.Query{Body: statement, Input: block.Input})
+		err = client.Do(ctx, ch.Query{Body: statement, Input: block.Input, Settings: []ch.Setting{
+			{Key: "optimize_on_insert", Value: strconv.FormatBool(!block.KeepDuplicates)},
+		}})
 		if err == nil {
 			select {
 			case db.inserters <- client:

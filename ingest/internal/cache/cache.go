@@ -19,6 +19,8 @@ import (
 const (
 	sliceMarks = 4000
 	sliceUUIDs = 400_000
+
+	manyUUIDs = 500
 )
 
 //go:embed refresh.sql
@@ -28,6 +30,8 @@ const (
 	pendingSQL = `SELECT prefix, change_id, max(length(uuids)) FROM usage_changes GROUP BY prefix, change_id HAVING max(done) = 0 ORDER BY prefix`
 	// The clock alone could step back.
 	versionSQL = `SELECT greatest(toUInt64(toUnixTimestamp64Nano(now64(9))), max(version) + 1) FROM engine_cache`
+	cachedSQL  = `SELECT count() FROM engine_cache WHERE `
+	markedSQL  = `uuid IN (SELECT arrayJoin(uuids) FROM usage_changes WHERE (prefix, change_id) IN (%s))`
 )
 
 type mark struct {
@@ -75,19 +79,21 @@ func refreshSlice(ctx context.Context, db *store.DB, marks []mark) error {
 		return err
 	}
 	var (
-		keys     []string
 		prefixes proto.ColStr
 		ids      proto.ColUInt64
 		done     proto.ColUInt8
 	)
 	for _, m := range marks {
-		keys = append(keys, fmt.Sprintf("(%s, %d)", macro.Quote(m.prefix), m.id))
 		prefixes.Append(m.prefix)
 		ids, done = append(ids, m.id), append(done, 1)
 	}
+	changed, err := condition(ctx, db, marks)
+	if err != nil {
+		return err
+	}
 	statement, err := macro.Rewrite(refreshSQL, map[string]macro.Func{
 		"version": func([]string) (string, error) { return strconv.FormatUint(version, 10), nil },
-		"marks":   func([]string) (string, error) { return strings.Join(keys, ", "), nil },
+		"changed": func([]string) (string, error) { return changed, nil },
 	})
 	if err != nil {
 		return err
@@ -98,4 +104,22 @@ func refreshSlice(ctx context.Context, db *store.DB, marks []mark) error {
 	return db.Insert(ctx, store.Block{Table: "usage_changes", Input: proto.Input{
 		{Name: "prefix", Data: prefixes}, {Name: "change_id", Data: ids}, {Name: "done", Data: done},
 	}})
+}
+
+// condition selects at least the UUIDs that the marks name. When those are most
+// of their range, deriving all of it is quicker than picking them out.
+func condition(ctx context.Context, db *store.DB, marks []mark) (string, error) {
+	var named, cached uint64
+	keys := make([]string, len(marks))
+	for i, m := range marks {
+		keys[i], named = fmt.Sprintf("(%s, %d)", macro.Quote(m.prefix), m.id), named+m.uuids
+	}
+	// A UUID is ASCII, so this is above every one with the last prefix.
+	inRange := fmt.Sprintf("uuid >= %s AND uuid < %s || '\\xff'", macro.Quote(marks[0].prefix), macro.Quote(marks[len(marks)-1].prefix))
+	if named >= manyUUIDs {
+		if err := db.Scan(ctx, cachedSQL+inRange, &cached); err != nil || cached < named {
+			return inRange, err
+		}
+	}
+	return fmt.Sprintf(markedSQL, strings.Join(keys, ", ")), nil
 }

@@ -6,4 +6,5 @@
 INSERT INTO engine_cache
 SELECT *, $__version
 FROM _derived_engines
-WHERE uuid IN (SELECT arrayJoin(uuids) FROM usage_changes WHERE (prefix, change_id) IN ($__marks))
+WHERE $__changed
+SETTINGS max_block_size = 8192

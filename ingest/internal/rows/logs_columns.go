@@ -63,7 +63,7 @@ func (c *placeColumns) input() proto.Input {
 // writerColumns hold the parts of a line's header that its facts repeat.
 type writerColumns struct {
 	carried proto.ColBool
-	process proto.ColStr
+	process wireStrings
 	pid     proto.ColUInt32
 }
 
@@ -81,7 +81,7 @@ type lineColumns struct {
 	place             placeColumns
 	writer            writerColumns
 	level             proto.ColUInt8
-	location, message proto.ColStr
+	location, message wireStrings
 	boot              proto.ColUInt64
 }
 

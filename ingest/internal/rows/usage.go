@@ -1,8 +1,8 @@
 package rows
 
 import (
+	"bytes"
 	"cmp"
-	"encoding/binary"
 	"encoding/json"
 	"math/rand/v2"
 	"slices"
@@ -43,8 +43,10 @@ type Usage struct {
 	uuids, origins, extras dictionary
 	configs                configColumns
 
-	sorted     []usageRecord
-	uuidColumn proto.ColStr
+	// These are filled by blocks, and kept for their memory.
+	uuidColumn, markedUUIDs wireStrings
+	times                   proto.ColInt64
+	configIDs               proto.ColUInt64
 }
 
 // Len is the number of records held.
@@ -96,7 +98,7 @@ func (u *Usage) blocks() (configs, records, marks []store.Block) {
 // recordsBlock lays the records out in the table's order. Sorting the distinct
 // UUIDs here is several times cheaper than ClickHouse sorting every row.
 func (u *Usage) recordsBlock(order []uint32) store.Block {
-	next := make([]int32, len(u.uuids.values)+1)
+	n, next := len(u.records), make([]int32, u.uuids.len()+1)
 	for _, record := range u.records {
 		next[record.uuid]++
 	}
@@ -104,113 +106,53 @@ func (u *Usage) recordsBlock(order []uint32) store.Block {
 	for _, key := range order {
 		filled, next[key] = filled+next[key], filled
 	}
-	u.sorted = slices.Grow(u.sorted[:0], len(u.records))[:len(u.records)]
-	for _, record := range u.records {
-		u.sorted[next[record.uuid]] = record
+	sorted := make([]int32, n)
+	for i, record := range u.records {
+		sorted[next[record.uuid]] = int32(i)
 		next[record.uuid]++
 	}
-	filled = 0
-	for _, key := range order {
-		slices.SortFunc(u.sorted[filled:next[key]], func(a, b usageRecord) int { return cmp.Compare(a.time, b.time) })
-		filled = next[key]
-	}
 
-	n := len(u.sorted)
-	times, configs := make(proto.ColInt64, n), make(proto.ColUInt64, n)
+	u.times, u.configIDs = slices.Grow(u.times[:0], n), slices.Grow(u.configIDs[:0], n)
 	origins, extras := u.origins.column(n), u.extras.column(n)
 	u.uuidColumn.Reset()
-	for i, record := range u.sorted {
-		u.uuidColumn.Append(u.uuids.values[record.uuid-1])
-		times[i], configs[i] = record.time, record.configID
-		origins.AppendKey(int(record.origin))
-		extras.AppendKey(int(record.extra))
+	filled = 0
+	for _, key := range order {
+		ofUUID, uuid := sorted[filled:next[key]], u.uuids.value(key)
+		slices.SortFunc(ofUUID, func(a, b int32) int { return cmp.Compare(u.records[a].time, u.records[b].time) })
+		for _, i := range ofUUID {
+			record := &u.records[i]
+			u.uuidColumn.AppendBytes(uuid)
+			u.times, u.configIDs = append(u.times, record.time), append(u.configIDs, record.configID)
+			origins.AppendKey(int(record.origin))
+			extras.AppendKey(int(record.extra))
+		}
+		filled = next[key]
 	}
-	return store.Block{Table: "usage_records", Input: proto.Input{
-		{Name: "uuid", Data: &u.uuidColumn}, {Name: "log_time", Data: nanoTimes{times}},
-		{Name: "config_id", Data: configs}, {Name: "origin", Data: origins}, {Name: "extra", Data: extras},
+	return store.Block{Table: "usage_records", KeepDuplicates: true, Input: proto.Input{
+		{Name: "uuid", Data: &u.uuidColumn}, {Name: "log_time", Data: nanoTimes{u.times}},
+		{Name: "config_id", Data: u.configIDs}, {Name: "origin", Data: origins}, {Name: "extra", Data: extras},
 	}}
 }
 
 func (u *Usage) marksBlock(order []uint32) store.Block {
 	var (
-		prefixes, members proto.ColStr
-		ids, ends         proto.ColUInt64
-		last              string
+		prefixes proto.ColStr
+		ids      proto.ColUInt64
+		last     []byte
 	)
-	id := rand.Uint64()
+	u.markedUUIDs.Reset()
+	id, uuids := rand.Uint64(), stringArrays{members: &u.markedUUIDs}
 	for _, key := range order {
-		uuid := u.uuids.values[key-1]
-		if prefix := uuid[:min(markPrefix, len(uuid))]; prefix != last {
+		uuid := u.uuids.value(key)
+		if prefix := uuid[:min(markPrefix, len(uuid))]; !bytes.Equal(prefix, last) {
 			last = prefix
-			prefixes.Append(prefix)
-			ids, ends = append(ids, id), append(ends, 0)
+			prefixes.AppendBytes(prefix)
+			ids, uuids.ends = append(ids, id), append(uuids.ends, 0)
 		}
-		members.Append(uuid)
-		ends[len(ends)-1] = uint64(members.Rows())
+		uuids.members.AppendBytes(uuid)
+		uuids.ends[len(uuids.ends)-1] = uint64(uuids.members.Rows())
 	}
-	return store.Block{Table: "usage_changes", Input: proto.Input{
-		{Name: "prefix", Data: prefixes}, {Name: "change_id", Data: ids},
-		{Name: "uuids", Data: &proto.ColArr[string]{Offsets: ends, Data: &members}},
+	return store.Block{Table: "usage_changes", KeepDuplicates: true, Input: proto.Input{
+		{Name: "prefix", Data: prefixes}, {Name: "change_id", Data: ids}, {Name: "uuids", Data: uuids},
 	}}
-}
-
-// dictionary numbers distinct strings from 1. Key 0 is the empty string.
-type dictionary struct {
-	keys   map[string]uint32
-	values []string
-}
-
-func (d *dictionary) add(value []byte) uint32 {
-	key, ok := d.keys[string(value)]
-	if !ok {
-		if d.keys == nil {
-			d.keys = map[string]uint32{}
-		}
-		text := string(value)
-		d.values = append(d.values, text)
-		key = uint32(len(d.values))
-		d.keys[text] = key
-	}
-	return key
-}
-
-func (d *dictionary) reset() {
-	clear(d.keys)
-	clear(d.values)
-	d.values = d.values[:0]
-}
-
-// sortedKeys orders the keys by their strings, comparing the first eight bytes as a number.
-func (d *dictionary) sortedKeys() []uint32 {
-	type entry struct {
-		head uint64
-		key  uint32
-	}
-	entries := make([]entry, len(d.values))
-	for i, value := range d.values {
-		var head [8]byte
-		copy(head[:], value)
-		entries[i] = entry{binary.BigEndian.Uint64(head[:]), uint32(i + 1)}
-	}
-	slices.SortFunc(entries, func(a, b entry) int {
-		if a.head != b.head {
-			return cmp.Compare(a.head, b.head)
-		}
-		return cmp.Compare(d.values[a.key-1], d.values[b.key-1])
-	})
-	keys := make([]uint32, len(entries))
-	for i, e := range entries {
-		keys[i] = e.key
-	}
-	return keys
-}
-
-func (d *dictionary) column(rows int) *proto.ColLowCardinalityRaw {
-	index := new(proto.ColStr)
-	index.Append("")
-	index.AppendArr(d.values)
-	if index.Rows() <= 1<<8 {
-		return &proto.ColLowCardinalityRaw{Index: index, Key: proto.KeyUInt8, Keys8: make(proto.ColUInt8, 0, rows)}
-	}
-	return &proto.ColLowCardinalityRaw{Index: index, Key: proto.KeyUInt32, Keys32: make(proto.ColUInt32, 0, rows)}
 }

@@ -29,6 +29,8 @@ var signatures = []struct{ magic, name string }{
 // logLine matches a clock time or a level, as few lines of junk or titles do.
 var logLine = regexp.MustCompile(`\d\d:\d\d:\d\d|\b(INFO|WARNING|ERROR|DEBUG)\b`)
 
+var meantAsJSON = regexp.MustCompile(`^\{\s*"[^"]*"\s*:`)
+
 // sniff tells the kind of a source from its first records. It returns "" if it needs more.
 func sniff(text []byte, end End, full bool) (string, error) {
 	text = text[leadingNULs(text):]
@@ -36,7 +38,10 @@ func sniff(text []byte, end End, full bool) (string, error) {
 		return "", err
 	}
 	votes := map[string]int{}
-	var plainText, unknownJSON int
+	var (
+		plainText, unknownJSON int
+		syntaxErr              error
+	)
 	f := framer{text: text, final: end == Final || full, limit: MaxDocument}
 	for range sniffFrames {
 		next, ok := f.next()
@@ -49,6 +54,8 @@ func sniff(text []byte, end End, full bool) (string, error) {
 			votes[kind]++
 		case next.kind == "" && fastjson.ValidateBytes(record) == nil:
 			unknownJSON++
+		case meantAsJSON.Match(record[:min(len(record), 200)]):
+			unknownJSON, syntaxErr = unknownJSON+1, fmt.Errorf("%w: damaged JSON, which is cut short or has a mistake such as a trailing comma", ErrUnsupported)
 		case logLine.Match(record[:min(len(record), 200)]):
 			votes[KindLog]++
 		default:
@@ -70,6 +77,11 @@ func sniff(text []byte, end End, full bool) (string, error) {
 	switch {
 	case best != "":
 		return best, nil
+	case unknownJSON > plainText && syntaxErr != nil:
+		if end == More && len(text) < sniffBytes {
+			return "", nil
+		}
+		return "", syntaxErr
 	case unknownJSON > plainText, end == Final && isJSONValue(text):
 		return "", fmt.Errorf("%w: JSON of no known kind (Tacho reads vLLM usage stats, benchmark plans and results, and JSON logs)", ErrUnsupported)
 	case openJSON && len(rest) > MaxLine && bytes.HasPrefix(rest, recordStart):

@@ -1,0 +1,188 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/tachograph/tacho/internal/backend"
+	"github.com/tachograph/tacho/internal/engine"
+	"github.com/tachograph/tacho/internal/store"
+)
+
+// outcome is what one run of an importer cost.
+type outcome struct {
+	took                 time.Duration
+	memory, engineMemory uint64 // peak resident bytes
+	disk                 uint64 // after merging
+}
+
+type importer func(ctx context.Context, in input, dir string) (outcome, error)
+
+// imports takes the importers in turn, so that a slow minute of the machine falls on all of them.
+func (b *bench) imports(ctx context.Context) error {
+	sources := []func() (input, error){func() (input, error) { return b.simulatedUsage(1) }, func() (input, error) { return b.serverLog(1) }}
+	if b.corpus != "" {
+		sources = append([]func() (input, error){b.repeatedUsage}, sources...)
+	}
+	heading("input", "importer", "wall time", "Tacho is", "peak memory", "its engine's", "on disk")
+	for _, source := range sources {
+		in, err := source()
+		if err != nil {
+			return err
+		}
+		contenders := []struct {
+			name    string
+			runs    int
+			run     importer
+			applies bool
+			times   timings
+			last    outcome
+		}{
+			{name: "tacho import", runs: b.runs, run: b.importWithTacho, applies: true},
+			{name: "ClickHouse's own INSERT", runs: b.runs, run: b.importWithClickHouse, applies: in.isUsage()},
+			{name: "OpenTelemetry Collector", runs: b.slowRuns, run: b.importWithCollector, applies: b.collector != ""},
+		}
+		for round := range max(b.runs, b.slowRuns) {
+			for i := range contenders {
+				if c := &contenders[i]; c.applies && round < c.runs {
+					if c.last, err = b.inFreshFolder(ctx, c.run, in); err != nil {
+						return fmt.Errorf("%s, %s: %w", in.name, c.name, err)
+					}
+					c.times = append(c.times, c.last.took)
+				}
+			}
+		}
+		for _, c := range contenders {
+			if len(c.times) > 0 {
+				row(fmt.Sprintf("%s: %d lines, %s", in.name, in.Lines, megabytes(uint64(in.Bytes))), c.name, c.times,
+					fmt.Sprintf("%.1f×", c.times.median()/contenders[0].times.median()), megabytes(c.last.memory), megabytes(c.last.engineMemory), megabytes(c.last.disk))
+			}
+		}
+	}
+	return nil
+}
+
+func (b *bench) memory(ctx context.Context) error {
+	heading("input", "wall time", "Tacho's peak memory", "its engine's")
+	for _, source := range []func(int) (input, error){b.simulatedUsage, b.serverLog} {
+		for _, scale := range []int{1, 10} {
+			in, err := source(scale)
+			if err != nil {
+				return err
+			}
+			cost, err := b.inFreshFolder(ctx, b.importWithTacho, in)
+			if err != nil {
+				return err
+			}
+			row(in.name+", "+megabytes(uint64(in.Bytes)), timings{cost.took}, megabytes(cost.memory), megabytes(cost.engineMemory))
+		}
+	}
+	return nil
+}
+
+func (b *bench) inFreshFolder(ctx context.Context, run importer, in input) (outcome, error) {
+	dir, err := os.MkdirTemp(b.work, "run-")
+	if err != nil {
+		return outcome{}, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	return run(ctx, in, dir)
+}
+
+func (b *bench) importWithTacho(ctx context.Context, in input, dir string) (outcome, error) {
+	cost, err := timeCommand(exec.CommandContext(ctx, b.tacho, "import", "--data-dir", dir, in.path), dir)
+	if err != nil {
+		return cost, err
+	}
+	stored, err := backend.Open(ctx, backend.Config{Engine: engine.Options{DataDir: dir}})
+	if err != nil {
+		return cost, err
+	}
+	defer stored.Close()
+	want := map[string]int{"SELECT count() FROM logs": in.Lines, "SELECT count() FROM boots": in.Boots, "SELECT count() FROM engine_stats": in.Stats}
+	if in.isUsage() {
+		want = map[string]int{"SELECT count() FROM engines": in.Engines, "SELECT sum(heartbeats) FROM engines": in.Heartbeats, "SELECT count() FROM _changed_uuids": 0}
+	}
+	for query, count := range want {
+		if err := expectCount(ctx, stored.DB, query, count); err != nil {
+			return cost, err
+		}
+	}
+	cost.disk, err = mergedSize(ctx, stored.DB)
+	return cost, err
+}
+
+func expectCount(ctx context.Context, db *store.DB, query string, want int) error {
+	var got uint64
+	if err := db.Scan(ctx, query, &got); err != nil || got == uint64(want) {
+		return err
+	}
+	return fmt.Errorf("%s gives %d, expected %d", query, got, want)
+}
+
+func mergedSize(ctx context.Context, db *store.DB) (size uint64, err error) {
+	tables, err := db.Strings(ctx, "SELECT DISTINCT table FROM system.parts WHERE database = currentDatabase()")
+	for _, table := range tables {
+		if err == nil {
+			err = db.Exec(ctx, "OPTIMIZE TABLE "+store.Identifier(table)+" FINAL")
+		}
+	}
+	if err != nil {
+		return 0, err
+	}
+	return size, db.Scan(ctx, "SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = currentDatabase()", &size)
+}
+
+// timeCommand runs a command to its end, and watches it and any engine that it starts in dir.
+func timeCommand(command *exec.Cmd, dir string) (cost outcome, err error) {
+	output, err := os.Create(filepath.Join(dir, "output"))
+	if err != nil {
+		return cost, err
+	}
+	defer func() { _ = output.Close() }()
+	command.Stdout, command.Stderr = output, output
+	began := time.Now()
+	if err := command.Start(); err != nil {
+		return cost, err
+	}
+	ended := make(chan error)
+	go func() { ended <- command.Wait() }()
+	for {
+		select {
+		case err := <-ended:
+			if cost.took = time.Since(began); err != nil {
+				text, _ := os.ReadFile(output.Name())
+				return cost, fmt.Errorf("%w: %s", err, text)
+			}
+			return cost, nil
+		case <-time.After(20 * time.Millisecond):
+			cost.watch(command.Process.Pid, dir)
+		}
+	}
+}
+
+func (o *outcome) watch(pid int, dir string) {
+	var process engine.Process
+	if text, err := os.ReadFile(filepath.Join(dir, "engine.json")); err == nil {
+		_ = json.Unmarshal(text, &process)
+	}
+	o.memory, o.engineMemory = max(o.memory, peakMemory(pid)), max(o.engineMemory, peakMemory(process.PID))
+}
+
+var highWaterMark = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)
+
+func peakMemory(pid int) uint64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if match := highWaterMark.FindSubmatch(status); match != nil {
+		kilobytes, _ := strconv.ParseUint(string(match[1]), 10, 64)
+		return kilobytes << 10
+	}
+	return 0
+}
