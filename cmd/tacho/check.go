@@ -181,7 +181,7 @@ func (c *checker) checkUserSQL(ctx context.Context, storage *backend.Backend) {
 	err := query.New(storage.DB, storage.Reader).SQL(ctx, query.Request{SQL: "SELECT 1 FROM engines LIMIT 0", Format: "csv"}, io.Discard)
 	switch {
 	case storage.Reader == nil:
-		c.say("warn", "user SQL", "tacho sql and Grafana will be refused: %v", err)
+		c.say("warn", "user SQL", "/v1/query, Grafana and the console's SQL page will be refused: %v", err)
 	case !c.passes("user SQL", err):
 	case storage.Engine != nil && !engine.Confined():
 		c.say("warn", "user SQL", "this kernel cannot confine the engine, so only a check of each query keeps SQL from files: Linux 5.19 or later with Landlock can")

@@ -15,7 +15,10 @@
       <password from_env="WRITER_PASSWORD"/>
       <networks><ip>::/0</ip></networks>
       <profile>default</profile>
-      <grants><query>GRANT ALL ON tacho.*</query></grants>
+      <grants>
+        <query>GRANT SELECT, INSERT, ALTER, CREATE DATABASE, CREATE TABLE, CREATE VIEW, DROP TABLE, DROP VIEW ON tacho.*</query>
+        <query>GRANT CREATE TEMPORARY TABLE ON *.*</query>
+      </grants>
     </tacho>
     <tacho_reader>
       <password from_env="READER_PASSWORD"/>
