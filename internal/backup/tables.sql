@@ -1,5 +1,6 @@
 -- The tables of facts, with their columns. Caches and the daemons' own reports
--- are left out, and on a cluster a Distributed table stands for its shards.
+-- are left out. On a cluster a Distributed table stands for its shards, unless
+-- its name starts with _: then it gathers a view.
 -- The tables that others refer to come last, so that a backup taken during
 -- ingestion holds what its rows refer to.
 SELECT
@@ -12,6 +13,6 @@ WHERE database = currentDatabase()
     AND table NOT IN ('schema_versions', 'engine_cache', 'usage_changes', 'followed_files')
     AND table IN (
         SELECT name FROM system.tables
-        WHERE database = currentDatabase() AND (engine LIKE '%MergeTree' OR engine = 'Distributed'))
+        WHERE database = currentDatabase() AND (engine LIKE '%MergeTree' OR engine = 'Distributed' AND NOT startsWith(name, '_')))
 GROUP BY table
 ORDER BY table IN ('usage_configs', 'source_origins'), table
