@@ -138,3 +138,23 @@ func withDurability(statement string) string {
 	}
 	return statement + "\nSETTINGS " + durability
 }
+
+// word skips strings and comments, and matches each name outside them.
+var word = regexp.MustCompile(`'(?:[^'\\]|\\.)*'|--.*|\w+`)
+
+// avoidingAlias renames the table alias, always one letter, that is the database's
+// name. ClickHouse writes that name before every table of a view, and then takes it for the alias.
+func (d definition) avoidingAlias(database string) definition {
+	if len(database) > 1 {
+		return d
+	}
+	for i, v := range d.views {
+		d.views[i].statement = word.ReplaceAllStringFunc(v.statement, func(name string) string {
+			if name == database {
+				return name + "_"
+			}
+			return name
+		})
+	}
+	return d
+}

@@ -45,7 +45,7 @@ func Migrate(ctx context.Context, login store.Options, options Options) ([]store
 	if err != nil {
 		return nil, err
 	}
-	return d.migrate(ctx, login, options)
+	return d.avoidingAlias(login.Database).migrate(ctx, login, options)
 }
 
 func (d definition) migrate(ctx context.Context, login store.Options, options Options) ([]store.Options, error) {

@@ -106,3 +106,15 @@ func TestReplicasGetReplicatedEngines(t *testing.T) {
 		t.Errorf("no table uses %s", want)
 	}
 }
+
+func TestADatabaseMayBeCalledLikeANameInTheViews(t *testing.T) {
+	login := tachotest.DB(t).Options()
+	for _, name := range []string{"s", "usage", "engines", "my-fleet"} {
+		db, named := bare(t, login, name)
+		_, err := schema.Migrate(t.Context(), named, schema.Options{})
+		must(t, err)
+		for _, view := range []string{"boots", "findings", "heartbeats", "runs"} {
+			tachotest.Expect(t, db, "SELECT count() FROM "+view, "0")
+		}
+	}
+}

@@ -10,7 +10,7 @@ CREATE OR REPLACE VIEW heartbeats (
     extra Map(String, String) COMMENT 'Its keys other than uuid and log_time.'
 ) AS
 SELECT
-    concat(r.uuid, ':', toString(nullIf(greatest(alone.started_ns, forked.started_ns), 0))) AS engine_id,
+    concat(r.uuid, ':', toString(nullIf(greatest(a.started_ns, f.started_ns), 0))) AS engine_id,
     r.uuid AS uuid,
     r.log_time AS time,
     substring(splitByChar('\0', r.origin)[1], 2) AS host,
@@ -20,9 +20,9 @@ SELECT
 FROM usage_records AS r FINAL
 ANY LEFT JOIN (
     SELECT uuid, toUnixTimestamp64Nano(started_at) AS started_ns FROM _engines WHERE NOT forked
-) AS alone ON alone.uuid = r.uuid
+) AS a ON a.uuid = r.uuid
 ANY LEFT JOIN (
     SELECT uuid, fromUnixTimestamp64Nano(arrayJoin(forked_times), 'UTC') AS log_time, toUnixTimestamp64Nano(started_at) AS started_ns
     FROM _engines WHERE forked
-) AS forked ON forked.uuid = r.uuid AND forked.log_time = r.log_time
+) AS f ON f.uuid = r.uuid AND f.log_time = r.log_time
 WHERE r.config_id = 0;
