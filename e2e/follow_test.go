@@ -152,6 +152,7 @@ func TestTwentyDaemonsShareOneDatabase(t *testing.T) {
 	for i := range daemons {
 		all = append(all, l.machine().launch(shared.home, "own", fmt.Sprintf("--host=node%02d", i)))
 	}
+	d := l.machine().serve()
 	for round := range 3 {
 		shared.append("usage_stats.json", start(fmt.Sprint("shared", round))+"\n"+heartbeat("shared0", round)+"\n")
 		shared.append("vllm.log", logLines("shared", 50*round, 50*round+50))
@@ -159,11 +160,8 @@ func TestTwentyDaemonsShareOneDatabase(t *testing.T) {
 			d.append("own/usage_stats.json", start(fmt.Sprint("own", i))+"\n"+heartbeat(fmt.Sprint("own", i), round)+"\n")
 			d.append("own/vllm.log", "Every node's log starts with this line\n"+logLines(fmt.Sprint("own ", i), 10*round, 10*round+10))
 		}
-		for _, d := range all {
-			d.awaitMetric(`tacho_records_total{kind="heartbeat"}`, func(n float64) bool { return n >= float64(2*round+2) })
-		}
+		d.await("SELECT uniqExact(uuid, log_time) FROM usage_records WHERE uuid LIKE 'own%'", fmt.Sprint(daemons*(round+2)))
 	}
-	d := all[0]
 	d.await("SELECT count(), sum(heartbeats), uniqExact(host) FROM engines", fmt.Sprint(daemons+3, 3*daemons+3, daemons))
 	d.await("SELECT DISTINCT host FROM engines WHERE uuid LIKE 'shared%'", "node00")
 	d.await(linesOf("shared"), "150 150")
