@@ -17,7 +17,7 @@ import (
 func TestCommandsAndTheirExitStatus(t *testing.T) {
 	m := newMachine(t)
 	m.append("good", start("a"))
-	m.append("mixed", start("b")+"junk \x1b[2J\n")
+	m.append("mixed", start("b")+"\njunk \x1b[2J\n")
 	m.append("other.json", `{"a": 1}`)
 	// A daemon keeps the engine up, so that each command need not start it.
 	m.serve()

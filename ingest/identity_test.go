@@ -51,6 +51,21 @@ func TestLogsThatBeginAlikeAreBothReadWhole(t *testing.T) {
 	}
 }
 
+// More logs than get the careful treatment, so that most rely on what this process remembers.
+func TestAFloodOfLikeLogsIsKeptApart(t *testing.T) {
+	db, dir := tachotest.DB(t), t.TempDir()
+	for n := range 120 {
+		content := numberedLines(fmt.Sprint("banner", n/4), 0, 2) + fmt.Sprint("own ", n, "\n")
+		if err := os.WriteFile(fmt.Sprintf("%s/%03d.log", dir, n), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for range 2 {
+		importPaths(t, db, Options{}, dir)
+		tachotest.Expect(t, db, "SELECT count(), uniqExact(path), uniqExactIf(message, message LIKE 'own%') FROM logs", "360|120|120")
+	}
+}
+
 func TestProcessesThatRaceWithLikeLogsKeepThemApart(t *testing.T) {
 	db := tachotest.DB(t)
 	var racers sync.WaitGroup

@@ -51,6 +51,8 @@ func (r Report) scope(request ReportRequest) (macro.Scope, error) {
 		"where": twoArguments(where),
 		// $__by(architecture, version): the --by keys, as an array of strings.
 		"by": twoArguments(func(architecture, version string) string { return groupArray(request.By, architecture, version) }),
+		// $__boots: the boots view, or its quicker form that lacks what tied engines add, which includes some architectures.
+		"boots": constant(bootsView(slices.Concat(request.By, slices.Collect(maps.Keys(filters))))),
 		// $__clip(start, end): the seconds of that interval that lie in the range.
 		"clip": twoArguments(clip),
 		// $__hours: the hours of a row of engines that lie in the range.
@@ -82,6 +84,13 @@ func nanoseconds(t time.Time, open int64) int64 {
 		return lastNanosecond
 	}
 	return t.UnixNano()
+}
+
+func bootsView(keys []string) string {
+	if slices.Contains(keys, "architecture") || slices.Contains(keys, "model_architecture") {
+		return "boots"
+	}
+	return "_boots"
 }
 
 func constant(sql string) macro.Func { return func([]string) (string, error) { return sql, nil } }

@@ -49,6 +49,7 @@ var writerSettings = map[string]string{
 	"compile_expressions":                     "0", // compiling the views' expressions takes seconds and saves milliseconds
 	"compile_aggregate_expressions":           "0",
 	"compile_sort_description":                "0",
+	"join_algorithm":                          "hash", // the views join to small tables, where the parallel kind only costs
 	"join_use_nulls":                          "0",
 }
 

@@ -15,6 +15,7 @@
     <engine><max_sessions_for_user>1</max_sessions_for_user></engine>
     <reader>
       <readonly>2</readonly>
+      <join_algorithm>hash</join_algorithm>
       <compile_expressions>0</compile_expressions>
       <compile_aggregate_expressions>0</compile_aggregate_expressions>
       <compile_sort_description>0</compile_sort_description>

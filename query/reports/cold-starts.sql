@@ -12,7 +12,7 @@ SELECT
     round(sum(b.download_s) / boots, 1) AS download_s, round(sum(b.weights_s) / boots, 1) AS weights_s,
     round(sum(b.compile_s) / boots, 1) AS compile_s, round(sum(b.graphs_s) / boots, 1) AS graphs_s,
     round(sum(b.other_s) / boots, 1) AS other_s
-FROM boots AS b
+FROM $__boots AS b
 WHERE cold_start_s IS NOT NULL AND $__overlaps(started_at, ready_at) AND $__where(architecture, version)
 GROUP BY grp, workload
 ORDER BY grp, median_s DESC, workload;
@@ -21,7 +21,7 @@ ORDER BY grp, median_s DESC, workload;
 SELECT
     boot_id, toDateTime(started_at) AS started, host, workload, version,
     cold_start_s, download_s, weights_s, compile_s, graphs_s, other_s, compile_cache_hit
-FROM boots
+FROM $__boots
 WHERE cold_start_s IS NOT NULL AND $__overlaps(started_at, ready_at) AND $__where(architecture, version)
 ORDER BY cold_start_s DESC, boot_id
 LIMIT toUInt64($__param(limit));

@@ -52,7 +52,7 @@ SELECT
     countIf(outcome = 'crashed') AS crashed,
     countIf(outcome = 'failed') AS failed,
     countIf(outcome = 'unknown') AS unknown
-FROM boots
+FROM $__boots
 WHERE $__overlaps(started_at, last_seen_at) AND $__where(architecture, version)
 GROUP BY engine
 ORDER BY engine DESC

@@ -15,7 +15,7 @@ CREATE TABLE IF NOT EXISTS usage_records (
     extra     SimpleAggregateFunction(max, LowCardinality(String)) -- a heartbeat's other keys, as JSON
 ) ENGINE = AggregatingMergeTree
 ORDER BY (uuid, log_time)
-SETTINGS index_granularity = 1024, min_parts_to_merge_at_once = 8;
+SETTINGS index_granularity = 512, min_compress_block_size = 16384, min_parts_to_merge_at_once = 8;
 
 -- Each distinct start record, less its uuid and time. The id is a hash of the rest.
 -- shard by: config_id

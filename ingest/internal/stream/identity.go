@@ -76,7 +76,14 @@ func (s *Stream) claim(ctx context.Context, batch *rows.Batch, w *window) (*fork
 	defer ledger.lock(id)()
 
 	careful := ledger.canAffordCare()
-	known, err := ledger.claims(ctx, writer, id, w, careful || !s.leads)
+	ask := careful
+	if !careful && !s.leads {
+		var err error
+		if ask, err = ledger.isClaimed(ctx, writer, id); err != nil {
+			return nil, err
+		}
+	}
+	known, err := ledger.claims(ctx, writer, id, w, ask)
 	if err != nil {
 		return nil, err
 	}

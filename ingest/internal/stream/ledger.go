@@ -20,8 +20,11 @@ const (
 	// Guarding against another process costs up to three round trips for each
 	// window. Beyond this rate, as in a first pass over thousands of logs,
 	// claims travel with their batch instead.
-	carefulWindows = 100
-	carefulPeriod  = 10 * time.Second
+	carefulWindows = 40
+	carefulPeriod  = 8 * time.Second
+
+	// censusLife is how long, beyond that rate, a list of all sources stands in for asking about each.
+	censusLife = 2 * time.Second
 
 	maxRememberedSources = 100_000
 )
@@ -31,6 +34,10 @@ const (
 type ledger struct {
 	turns [64]sync.Mutex
 	care  budget
+
+	censusTurn sync.Mutex
+	census     []uint64 // sorted
+	censusAt   time.Time
 
 	mu        sync.Mutex
 	unwritten map[uint64][]rows.Claim
@@ -50,13 +57,31 @@ func (l *ledger) lock(id uint64) (unlock func()) {
 
 func (l *ledger) canAffordCare() bool { return l.care.take(carefulWindows, carefulPeriod) }
 
+// isClaimed reports whether the database had claims for a source a moment ago.
+func (l *ledger) isClaimed(ctx context.Context, writer *sink.Writer, id uint64) (bool, error) {
+	l.censusTurn.Lock()
+	defer l.censusTurn.Unlock()
+	if time.Since(l.censusAt) > censusLife {
+		err := writer.Retry(ctx, func(ctx context.Context) error {
+			return writer.DB.Scan(ctx, "SELECT arraySort(groupUniqArray(source_id)) FROM source_claims", &l.census)
+		})
+		if err != nil {
+			return false, err
+		}
+		l.censusAt = time.Now()
+	}
+	_, found := slices.BinarySearch(l.census, id)
+	return found, nil
+}
+
 // claims returns those that touch the window's lines. Unless told to ask, it
 // asks ClickHouse only if another stream of this process has gone further.
 func (l *ledger) claims(ctx context.Context, writer *sink.Writer, id uint64, w *window, ask bool) ([]rows.Claim, error) {
 	l.mu.Lock()
-	known, furthest := slices.Clone(l.unwritten[id]), l.furthest[id]
+	known := slices.Clone(l.unwritten[id])
+	furthest, claimedHere := l.furthest[id]
 	l.mu.Unlock()
-	if !ask && furthest <= w.firstLine {
+	if !ask && furthest <= w.firstLine && (w.firstLine > 0 || !claimedHere) {
 		return known, nil
 	}
 	query := fmt.Sprintf(`SELECT toInt64(end_line), any(digests), toInt64(any(tail_length)), any(tail_hash) FROM source_claims
