@@ -31,14 +31,14 @@ type importRun struct {
 
 	batch      *rows.Batch
 	otherBytes int
-	written    chan *rows.Batch // gives back the batch in flight
+	written    chan *rows.Batch // gives back each of the two batches when it is empty again
 	window     []byte
 
 	done, total int64
 }
 
 func (in *Ingester) newImportRun(ctx context.Context) *importRun {
-	run := &importRun{ingester: in, batch: new(rows.Batch), written: make(chan *rows.Batch, 1), summary: Summary{Records: map[string]int64{}}}
+	run := &importRun{ingester: in, batch: new(rows.Batch), written: make(chan *rows.Batch, 2), summary: Summary{Records: map[string]int64{}}}
 	run.ctx, run.cancel = context.WithCancelCause(ctx)
 	run.written <- new(rows.Batch)
 	return run
@@ -47,7 +47,6 @@ func (in *Ingester) newImportRun(ctx context.Context) *importRun {
 func (run *importRun) flush() {
 	full := run.batch
 	run.summary.add(full)
-	run.batch, run.otherBytes = <-run.written, 0
 	go func() {
 		if err := run.ingester.writer.Write(run.ctx, full); err != nil {
 			run.cancel(err)
@@ -55,6 +54,7 @@ func (run *importRun) flush() {
 		full.Reset()
 		run.written <- full
 	}()
+	run.batch, run.otherBytes = <-run.written, 0
 }
 
 func (run *importRun) finish() (Summary, error) {

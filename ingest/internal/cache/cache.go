@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ClickHouse/ch-go/proto"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tachograph/tacho/internal/macro"
 	"github.com/tachograph/tacho/internal/store"
@@ -20,6 +21,10 @@ const (
 	sliceMarks = 4000
 	sliceUUIDs = 400_000
 
+	leastSliceUUIDs = 10_000
+	slicesAtOnce    = 2
+
+	// manyUUIDs is the least for which a whole range is worth considering.
 	manyUUIDs = 500
 )
 
@@ -60,17 +65,23 @@ func refreshShard(ctx context.Context, db *store.DB) error {
 			return err
 		}
 	}
-	for len(pending) > 0 {
+	var total uint64
+	for _, m := range pending {
+		total += m.uuids
+	}
+	var group errgroup.Group
+	group.SetLimit(slicesAtOnce)
+	for size := min(max(total/slicesAtOnce, leastSliceUUIDs), sliceUUIDs); len(pending) > 0; {
 		n, uuids := 0, uint64(0)
-		for ; n < len(pending) && n < sliceMarks && uuids < sliceUUIDs; n++ {
+		// Marks of one prefix stay together where they can, because they often name the same UUIDs.
+		for ; n < len(pending) && n < sliceMarks && (uuids < size || pending[n].prefix == pending[n-1].prefix); n++ {
 			uuids += pending[n].uuids
 		}
-		if err := refreshSlice(ctx, db, pending[:n]); err != nil {
-			return err
-		}
+		slice := pending[:n]
+		group.Go(func() error { return refreshSlice(ctx, db, slice) })
 		pending = pending[n:]
 	}
-	return nil
+	return group.Wait()
 }
 
 func refreshSlice(ctx context.Context, db *store.DB, marks []mark) error {
