@@ -17,7 +17,7 @@ const (
 
 	// A batch is written when it reaches any of these. They are as large as the
 	// memory target allows, because each insert makes a part that has to be merged.
-	batchUsageRecords = 200_000
+	batchUsageRecords = 150_000
 	batchConfigs      = 10_000
 	batchOtherBytes   = 12 << 20
 )

@@ -5,7 +5,7 @@
 
 -- Every start and heartbeat. A start's settings are in usage_configs.
 -- Small granules keep a lookup of scattered UUIDs from reading the whole table.
--- Merging eight parts at a time rewrites each row less often.
+-- Merging ten parts at a time rewrites each row less often.
 -- shard by: CRC32(left(uuid, 2))
 CREATE TABLE IF NOT EXISTS usage_records (
     uuid      String CODEC(ZSTD(1)),
@@ -15,7 +15,7 @@ CREATE TABLE IF NOT EXISTS usage_records (
     extra     SimpleAggregateFunction(max, LowCardinality(String)) -- a heartbeat's other keys, as JSON
 ) ENGINE = AggregatingMergeTree
 ORDER BY (uuid, log_time)
-SETTINGS index_granularity = 512, min_compress_block_size = 16384, min_parts_to_merge_at_once = 8;
+SETTINGS index_granularity = 512, min_compress_block_size = 16384, min_parts_to_merge_at_once = 10;
 
 -- Each distinct start record, less its uuid and time. The id is a hash of the rest.
 -- shard by: config_id
@@ -81,7 +81,7 @@ CREATE TABLE IF NOT EXISTS usage_changes (
 ) ENGINE = ReplacingMergeTree(done)
 ORDER BY (prefix, change_id)
 TTL marked_at + INTERVAL 10 MINUTE DELETE WHERE done = 1
-SETTINGS min_parts_to_merge_at_once = 8;
+SETTINGS min_parts_to_merge_at_once = 10;
 
 -- The rows of _derived_engines, kept so that queries need not read heartbeats.
 -- More records never give a UUID fewer engines, so replacing by ordinal leaves no stale row.

@@ -24,7 +24,8 @@ CREATE TABLE IF NOT EXISTS log_lines
     INDEX by_token message TYPE tokenbf_v1(16384, 2, 0) GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
-ORDER BY (source_id, offset);
+ORDER BY (source_id, offset)
+SETTINGS min_parts_to_merge_at_once = 10;
 
 -- One thing that a line said about a boot or a run, its subject. Facts outlive their lines.
 -- shard by: source_id
@@ -93,4 +94,5 @@ CREATE TABLE IF NOT EXISTS log_stats
     stored_at               DateTime DEFAULT now() CODEC(ZSTD(1))
 )
 ENGINE = ReplacingMergeTree(version)
-ORDER BY (source_id, offset);
+ORDER BY (source_id, offset)
+SETTINGS min_parts_to_merge_at_once = 10;

@@ -109,7 +109,7 @@ func (l *Logs) Blocks() []store.Block {
 	var blocks []store.Block
 	for i, input := range []proto.Input{l.facts.input(), extentInput(l.extents), l.stats.input(), l.lines.input()} {
 		if input[0].Data.Rows() > 0 {
-			blocks = append(blocks, store.Block{Table: LogTables[i], Input: input})
+			blocks = append(blocks, store.Block{Table: LogTables[i], Input: input, KeepDuplicates: LogTables[i] == "log_lines"})
 		}
 	}
 	return blocks

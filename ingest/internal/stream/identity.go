@@ -75,7 +75,11 @@ func (s *Stream) claim(ctx context.Context, batch *rows.Batch, w *window) (*fork
 	ledger, writer, id := &s.config.ledger, s.config.Writer, s.state.Log.ID
 	defer ledger.lock(id)()
 
-	careful := ledger.canAffordCare()
+	young := w.firstLine < youngLines
+	careful := (young || time.Since(s.askedAt) > censusLife) && ledger.canAffordCare()
+	if careful {
+		s.askedAt = time.Now()
+	}
 	ask := careful
 	if !careful && !s.leads {
 		var err error
@@ -94,7 +98,7 @@ func (s *Stream) claim(ctx context.Context, batch *rows.Batch, w *window) (*fork
 	if s.leads = isNew; !isNew {
 		return nil, nil
 	}
-	if !careful || w.firstLine >= youngLines {
+	if !careful || !young {
 		ledger.claimLater(batch, mine)
 		return nil, nil
 	}

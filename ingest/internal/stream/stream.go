@@ -86,12 +86,13 @@ type state struct {
 
 // Stream reads one source. It is not safe for concurrent use.
 type Stream struct {
-	config *Config
-	source Source
-	origin string
-	state  state
-	parser *logs.Parser
-	leads  bool // no other reader was known to be further on in this log
+	config  *Config
+	source  Source
+	origin  string
+	state   state
+	parser  *logs.Parser
+	leads   bool // no other reader was known to be further on in this log
+	askedAt time.Time
 }
 
 // errRewind asks Feed to report offset 0.
