@@ -12,9 +12,11 @@ CREATE OR REPLACE VIEW rejects (
     line String COMMENT 'Its first 2 KiB, with secrets masked.'
 ) AS
 SELECT
-    time,
+    CAST(r.time AS DateTime64(3, 'UTC')) AS time,
     substring(splitByChar('\0', origin)[1], 2) AS host,
     JSONExtract(splitByChar('\0', origin)[3], 'Map(String, String)') AS labels,
     splitByChar('\0', origin)[2] AS path,
-    offset, line_number, kind, reason, line
-FROM rejected_records FINAL;
+    offset,
+    CAST(r.line_number AS UInt64) AS line_number,
+    CAST(r.kind AS String) AS kind, CAST(r.reason AS String) AS reason, CAST(r.line AS String) AS line
+FROM rejected_records AS r FINAL;
