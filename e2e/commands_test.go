@@ -32,6 +32,8 @@ func TestCommandsAndTheirExitStatus(t *testing.T) {
 		{"import --strict mixed", 1, "1 record rejected"},
 		{"import other.json", 1, "JSON of no known kind"},
 		{"import good missing", 1, "missing: no such file"},
+		{"parse mixed --format csv", 0, ",b,start,"},
+		{"parse mixed --format csv", 0, "2,,\"\",\"\",rejected,\"\",,not a JSON object"},
 		{"import", 2, "name a file"},
 		{"import --label team good", 2, "KEY=VALUE"},
 		{"import --path-labels ( good", 2, "--path-labels"},

@@ -5,14 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/tachograph/tacho/ingest/internal/bench"
 	"github.com/tachograph/tacho/ingest/internal/logs"
 	"github.com/tachograph/tacho/ingest/internal/stream"
 )
@@ -29,14 +26,14 @@ type Fact struct {
 	Value   float64 // NaN if there is none
 }
 
-// Parsed is what a log or benchmark document yields.
+// Parsed is what a file yields.
 type Parsed struct {
 	Facts []Fact
 	// Lines counts a log's lines, and Matched those that gave a fact.
 	Lines, Matched int64
 }
 
-// Parse reads a log or a benchmark document as an import would, and stores nothing. Of the options
+// Parse reads a file as an import would, and stores nothing. Of the options
 // it uses FormatsDir and Zone. With everyLine, each cleaned line is listed too, as a fact of kind "line".
 func Parse(path string, file io.ReadSeeker, modified time.Time, options Options, everyLine bool) (Parsed, error) {
 	rules, err := logs.LoadRules(options.FormatsDir)
@@ -75,38 +72,17 @@ func (l *factList) walk(file io.Reader) error {
 		return err
 	}
 	defer func() { _ = content.Close() }()
-	switch kind, err := stream.Walk(content, l); {
-	case err != nil || kind == stream.KindLog || kind == stream.KindBenchmark:
-		return err
-	case kind == "":
+	kind, err := stream.Walk(content, l)
+	if kind == "" && err == nil {
 		return errors.New("the file is empty")
-	default:
-		return fmt.Errorf("it holds %s records, which need no rules: store them with tacho import", kind)
 	}
+	return err
 }
 
 func (l *factList) Line(number, offset int64, text []byte) bool {
 	l.Lines = number
 	l.rewind = l.parser.Line(l, offset, uint64(offset), text)
 	return !l.rewind
-}
-
-func (l *factList) Object(number int64, text []byte) {
-	document, err := bench.Parse(text, l.zone)
-	if err != nil {
-		l.Facts = append(l.Facts, Fact{Line: number, Kind: "rejected", Text: err.Error(), Value: math.NaN()})
-	}
-	for _, entry := range document.Entries {
-		fact := Fact{Line: number, Time: entry.Time, Subject: l.begin(entry.Kind)}
-		for _, name := range slices.Sorted(maps.Keys(entry.Texts)) {
-			fact.Kind, fact.Name, fact.Text, fact.Value = "text", name, entry.Texts[name], math.NaN()
-			l.Facts = append(l.Facts, fact)
-		}
-		for _, name := range slices.Sorted(maps.Keys(entry.Numbers)) {
-			fact.Kind, fact.Name, fact.Text, fact.Value = "number", name, "", entry.Numbers[name]
-			l.Facts = append(l.Facts, fact)
-		}
-	}
 }
 
 // begin names the next subject of its kind.

@@ -24,8 +24,8 @@ func newParseCommand() *cobra.Command {
 	var c parseCommand
 	command := &cobra.Command{
 		Use:   "parse FILE",
-		Short: "Print the facts that a log or benchmark file yields; store nothing",
-		Long: `Print the facts that a log or benchmark file yields, each with the rule that gave it. Nothing is stored.
+		Short: "Print the facts that a file yields; store nothing",
+		Long: `Print the facts that a file yields, those of a log with the rule that gave each. Nothing is stored.
 Use it to try a rule file of your own. FILE may be compressed; - is standard input.`,
 		Example: `  tacho parse vllm.log
   tacho parse --formats ./formats --lines nightly.log`,

@@ -81,7 +81,7 @@ func TestParse(t *testing.T) {
 		"tacho parse --format csv plan":               "cell 10,text,cell,,plain-5",
 		"tacho parse --lines prose":                   "nothing to see\nLines read: 1. None gave a fact",
 		"! tacho parse other":                         "other: unsupported content: JSON of no known kind",
-		"! tacho parse usage":                         "it holds usage records",
+		"tacho parse usage":                           "heartbeat",
 	} {
 		if output, err := shell(t, dir, "unused", command); err != nil || !strings.Contains(output, want) {
 			t.Errorf("%s: %v\n%s", command, err, output)

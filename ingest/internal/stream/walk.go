@@ -5,17 +5,19 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 )
 
 // A Walker is shown a source's records, with nothing stored.
 type Walker interface {
 	// Line gets each line of a log, without its newline. It returns false to end the walk.
 	Line(number, offset int64, text []byte) bool
-	// Object gets each JSON object of a benchmark document.
-	Object(number int64, text []byte)
+	// Object gets each JSON object of any other kind of source, and Damage the reason why a stretch is none.
+	Object(kind string, number int64, text []byte)
+	Damage(number int64, reason string)
 }
 
-// Walk tells the kind of decompressed content and, for a log or a benchmark document, cuts it as Feed would.
+// Walk tells the kind of decompressed content and cuts it as Feed would.
 func Walk(content io.Reader, walker Walker) (kind string, err error) {
 	raw := bufio.NewReader(content)
 	head, _ := raw.Peek(16)
@@ -25,16 +27,16 @@ func Walk(content io.Reader, walker Walker) (kind string, err error) {
 		return "", err
 	}
 	text, full := encoding.decode(window), len(window) == MaxWindow
+	whole := io.MultiReader(bytes.NewReader(text), &decoder{source: raw, encoding: encoding, undecoded: window[encoding.rawLength(text):]})
 	switch kind, err = sniff(text, Final, full); {
+	case kind == "":
+		return kind, err
 	case kind == KindLog:
-		rest := &decoder{source: raw, encoding: encoding, undecoded: window[encoding.rawLength(text):]}
-		return kind, walkLines(io.MultiReader(bytes.NewReader(text), rest), walker)
+		return kind, walkLines(whole, walker)
 	case kind == KindBenchmark && len(text) > MaxDocument:
 		return kind, errDocumentTooLong
-	case kind == KindBenchmark:
-		walkObjects(text, walker)
 	}
-	return kind, err
+	return kind, walkObjects(kind, whole, walker)
 }
 
 func walkLines(text io.Reader, walker Walker) error {
@@ -60,13 +62,29 @@ func walkLines(text io.Reader, walker Walker) error {
 	}
 }
 
-func walkObjects(text []byte, walker Walker) {
-	f := framer{text: text, final: true, limit: MaxDocument}
-	number, counted := int64(1), 0
-	for object, ok := f.next(); ok; object, ok = f.next() {
-		number, counted = number+int64(bytes.Count(text[counted:object.start], newline)), object.start
-		walker.Object(number, text[object.start:object.end])
+func walkObjects(kind string, text io.Reader, walker Walker) error {
+	f, number := framer{limit: MaxLine}, int64(1)
+	if kind == KindBenchmark {
+		f.limit = MaxDocument
 	}
+	for !f.final {
+		more, err := io.ReadAll(io.LimitReader(text, MaxLine))
+		if err != nil {
+			return err
+		}
+		f.text, f.at, f.final = slices.Concat(f.text[f.at:], more), 0, len(more) < MaxLine
+		counted := 0
+		for next, ok := f.next(); ok; next, ok = f.next() {
+			number, counted = number+int64(bytes.Count(f.text[counted:next.start], newline)), next.start
+			if next.kind == "" {
+				walker.Object(kind, number, f.text[next.start:next.end])
+			} else {
+				walker.Damage(number, next.reason)
+			}
+		}
+		number += int64(bytes.Count(f.text[counted:f.at], newline))
+	}
+	return nil
 }
 
 // decoder reads a source as UTF-8.
