@@ -148,7 +148,9 @@ func (b *bench) compareWithRaw(ctx context.Context, db *store.DB, questions []*q
 	if err := db.Exec(ctx, "CREATE OR REPLACE VIEW _engines AS SELECT * FROM _derived_engines SETTINGS optimize_aggregation_in_order = 1"); err != nil {
 		return err
 	}
-	defer func() { _ = db.Exec(context.WithoutCancel(ctx), strings.Replace(cached, "CREATE VIEW", "CREATE OR REPLACE VIEW", 1)) }()
+	defer func() {
+		_ = db.Exec(context.WithoutCancel(ctx), strings.Replace(cached, "CREATE VIEW", "CREATE OR REPLACE VIEW", 1))
+	}()
 
 	heading("question", "answer", "from raw heartbeats", "Tacho is")
 	for _, q := range questions {

@@ -153,7 +153,7 @@ func (m *machine) launch(args ...string) *daemon {
 // watch starts a command that serves, and stops it with the test.
 func (m *machine) watch(cmd *exec.Cmd) *daemon {
 	d := &daemon{machine: m, cmd: cmd, exited: make(chan struct{})}
-	d.cmd.Stderr = d
+	d.cmd.Stdout, d.cmd.Stderr = d, d
 	must(m, d.cmd.Start())
 	go func() {
 		_ = d.cmd.Wait()

@@ -10,16 +10,16 @@ import (
 	"github.com/tachograph/tacho/internal/tachotest"
 )
 
-func numberedLines(word string, from, to int) string {
+func numberedLines(word string, count int) string {
 	var text strings.Builder
-	for n := from; n < to; n++ {
+	for n := range count {
 		fmt.Fprintf(&text, "%s %d %s\n", word, n, strings.Repeat("-", 90))
 	}
 	return text.String()
 }
 
 func TestALogIsOneSourceHoweverItArrives(t *testing.T) {
-	db, content := tachotest.DB(t), numberedLines("line", 0, 30_000)
+	db, content := tachotest.DB(t), numberedLines("line", 30_000)
 	importText(t, db, content[:len(content)/3+5])
 	importText(t, db, gzipped(content))
 	importPaths(t, db, Options{Stdin: strings.NewReader(content)}, "-")
@@ -40,7 +40,7 @@ func TestLogsThatBeginAlikeAreBothReadWhole(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			for range 2 {
 				for _, word := range []string{"aa", "b", "ccc"} {
-					content := numberedLines(name, 0, c.shared) + fmt.Sprintf(c.ending, word)
+					content := numberedLines(name, c.shared) + fmt.Sprintf(c.ending, word)
 					importPaths(t, db, Options{Host: word, Labels: map[string]string{"case": name}, Stdin: strings.NewReader(content)}, "-")
 				}
 			}
@@ -55,7 +55,7 @@ func TestLogsThatBeginAlikeAreBothReadWhole(t *testing.T) {
 func TestAFloodOfLikeLogsIsKeptApart(t *testing.T) {
 	db, dir := tachotest.DB(t), t.TempDir()
 	for n := range 120 {
-		content := numberedLines(fmt.Sprint("banner", n/4), 0, 2) + fmt.Sprint("own ", n, "\n")
+		content := numberedLines(fmt.Sprint("banner", n/4), 2) + fmt.Sprint("own ", n, "\n")
 		if err := os.WriteFile(fmt.Sprintf("%s/%03d.log", dir, n), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -74,7 +74,7 @@ func TestProcessesThatRaceWithLikeLogsKeepThemApart(t *testing.T) {
 		host := fmt.Sprint("host", n)
 		want = append(want, host+"|15|10")
 		racers.Go(func() {
-			importPaths(t, db, Options{Host: host, Stdin: strings.NewReader(numberedLines("banner", 0, 5) + numberedLines(host, 0, 10))}, "-")
+			importPaths(t, db, Options{Host: host, Stdin: strings.NewReader(numberedLines("banner", 5) + numberedLines(host, 10))}, "-")
 		})
 	}
 	racers.Wait()

@@ -43,9 +43,6 @@ func (r Report) scope(request ReportRequest) (macro.Scope, error) {
 
 	from, to := nanoseconds(request.From, 0), nanoseconds(request.To, lastNanosecond)
 	where := func(architecture, version string) string { return condition(filters, architecture, version) }
-	clip := func(start, end string) string {
-		return fmt.Sprintf("(greatest(least(toUnixTimestamp64Nano(%s), %d) - greatest(toUnixTimestamp64Nano(%s), %d), 0) / 1e9)", end, to, start, from)
-	}
 	return macro.Scope{From: request.From, To: request.To, Macros: map[string]macro.Func{
 		// $__where(architecture, version): the --where filters.
 		"where": twoArguments(where),
@@ -53,10 +50,8 @@ func (r Report) scope(request ReportRequest) (macro.Scope, error) {
 		"by": twoArguments(func(architecture, version string) string { return groupArray(request.By, architecture, version) }),
 		// $__boots: the boots view, or its quicker form that lacks what tied engines add, which includes some architectures.
 		"boots": constant(bootsView(slices.Concat(request.By, slices.Collect(maps.Keys(filters))))),
-		// $__clip(start, end): the seconds of that interval that lie in the range.
-		"clip": twoArguments(clip),
 		// $__hours: the hours of a row of engines that lie in the range.
-		"hours": constant("(" + clip("started_at", "last_seen_at") + " / 3600)"),
+		"hours": constant(fmt.Sprintf("(greatest(least(toUnixTimestamp64Nano(last_seen_at), %d) - greatest(toUnixTimestamp64Nano(started_at), %d), 0) / 3.6e12)", to, from)),
 		// $__selected: a row of engines overlaps the range and passes the filters.
 		"selected": constant(fmt.Sprintf("(toUnixTimestamp64Nano(started_at) < %d AND toUnixTimestamp64Nano(if(running, greatest(now64(9), last_seen_at), last_seen_at)) >= %d AND %s)",
 			to, from, where("model_architecture", "vllm_version"))),

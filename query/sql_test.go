@@ -103,7 +103,7 @@ func TestUsersSQL(t *testing.T) {
 			" -- nothing":                            "empty",
 			"SELECT 1 SETTINGS max_execution_time=0": "its own limits",
 			"SELECT $__nope":                         "nope",
-			"SELECT arrayWithConstant(100000, number) FROM numbers(65000) SETTINGS `max_memory_usag\\x65` = 0": "memory limit",
+			"SELECT arrayWithConstant(10000, number) FROM numbers(65000) SETTINGS `max_memory_usag\\x65` = 0": "memory limit",
 		} {
 			if got, err := answerTo(t, s, "json", sql); !errors.Is(err, ErrInvalid) || !strings.Contains(err.Error(), want) || got != "" {
 				t.Errorf("%s gives %q, %v; want %q", sql, got, err, want)

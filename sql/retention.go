@@ -10,7 +10,7 @@ import (
 	"github.com/tachograph/tacho/internal/store"
 )
 
-// Forever, as a retention period, removes the one in force.
+// Forever is the retention period that removes the one in force.
 const Forever time.Duration = -1
 
 // Retention says how long bulky rows are kept. Zero leaves a period as it is.

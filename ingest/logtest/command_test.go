@@ -72,7 +72,7 @@ func TestParse(t *testing.T) {
 	}
 	dir := writeFiles(t, map[string]string{
 		"zipped": zipped.String(), "wide": wide.String(), "deployment": deployments, "plan": plan(),
-		"prose": "nothing to see\n", "other": `{"name": "package"}`, "usage": `{"uuid": "a", "log_time": 1}` + "\n",
+		"prose": "nothing to see\n", "other": `{"name": "package"}`, "usage": `{"uuid": "a", "log_time": 1772366400000000000}` + "\n",
 	})
 	for command, want := range map[string]string{
 		"tacho parse --format csv zipped":             "vllm 1,number,kv_cache_tokens,1024,",

@@ -35,7 +35,7 @@ WITH
             gpu_uuid, gpu_index, gpu_name, pid, process_name, sampled_at, memory_used_bytes, peak_bytes AS peak_memory_bytes,
             count() OVER (PARTITION BY e.host, gpu_uuid, pid, started_ms) AS fitting_engines,
             max(peak_bytes) OVER (PARTITION BY e.host, uuid, started_at) AS largest_bytes
-        FROM engine_cache AS e
+        FROM (SELECT * FROM engine_cache) AS e
         INNER JOIN (
             SELECT * EXCEPT labels, arrayJoin(range(intDiv(started_ms - clock_slack_ms, window_ms), intDiv(started_ms, window_ms) + 2)) AS slot
             FROM _gpu_spans

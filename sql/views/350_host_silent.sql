@@ -9,7 +9,7 @@ WITH
     now() - INTERVAL 7 DAY AS horizon,
 
     signs AS (
-        SELECT host, labels, toDateTime64(last_seen_at, 3, 'UTC') AS at, if(heartbeats > 0, 'heartbeat', 'start') AS sign FROM engine_cache WHERE last_seen_at > horizon
+        SELECT host, labels, toDateTime64(last_seen_at, 3, 'UTC') AS at, if(heartbeats > 0, 'heartbeat', 'start') AS sign FROM engine_cache FINAL WHERE last_seen_at > horizon
         UNION ALL
         SELECT host, labels, sampled_at, 'GPU sample' FROM _gpu_spans WHERE pid = 0 AND sampled_at > horizon
         UNION ALL

@@ -54,7 +54,8 @@ func (p *Parser) split(h *header, message []byte, position, messagePosition int,
 	if first := bytes.TrimRight(message[:starts[0]], " "); len(first) > 0 || h.present() {
 		p.read(h, first, first, position, !h.present() && isRedrawnBy(first, nil))
 	}
-	for bounds := append(starts, len(message)); len(bounds) > 1; bounds = bounds[1:] {
+	starts = append(starts, len(message))
+	for bounds := starts; len(bounds) > 1; bounds = bounds[1:] {
 		start := bounds[0]
 		var w wrapper
 		var h header

@@ -32,7 +32,7 @@ var badFiles = map[string]string{
 	"engine: vllm\nrules: [{match: x, numbers: {weight: 1}}]":  `mine.yaml: rule 1 (line 2): numbers: unknown name "weight"`,
 	"engine: vllm\nrules: [{match: x, stage: {name: a}}]":      "rule 1 (line 2): an engine's rule cannot give a run, stage",
 	pipelineHead + "  - match: '(a'\n    begin: true":          "mine.yaml: rule 2 (line 6): error parsing regexp: missing closing )",
-	pipelineHead + "  - match: a\n    stage: {label: b}":        `rule 2 (line 6): stage: unknown key "label" on line 7`,
+	pipelineHead + "  - match: a\n    stage: {label: b}":       `rule 2 (line 6): stage: unknown key "label" on line 7`,
 	pipelineHead + "  - match: (a)\n    stage: {name: $2}":     "rule 2 (line 6): $2 is no group of the pattern, which has 1",
 	pipelineHead + "  - match: (a)\n    stage: {seconds: $1s}": "rule 2 (line 6): $1s is no group",
 	pipelineHead + "  - match: a":                              "rule 2 (line 6): the rule gives nothing",
