@@ -38,11 +38,13 @@ type importRun struct {
 }
 
 func (in *Ingester) newImportRun(ctx context.Context) *importRun {
-	run := &importRun{ingester: in, batch: new(rows.Batch), written: make(chan *rows.Batch, 2), summary: Summary{Records: map[string]int64{}}}
+	run := &importRun{ingester: in, batch: newImportBatch(), written: make(chan *rows.Batch, 2), summary: Summary{Records: map[string]int64{}}}
 	run.ctx, run.cancel = context.WithCancelCause(ctx)
-	run.written <- new(rows.Batch)
+	run.written <- newImportBatch()
 	return run
 }
+
+func newImportBatch() *rows.Batch { return &rows.Batch{Usage: rows.Usage{KeepShapes: true}} }
 
 func (run *importRun) flush() {
 	full := run.batch

@@ -166,6 +166,21 @@ func TestEveryWayOfSavingGivesTheSameEngines(t *testing.T) {
 	})
 }
 
+func TestConfigurationsReachEveryBatchOfALongImport(t *testing.T) {
+	const records = 2*batchUsageRecords + 1000
+	var content strings.Builder
+	for n := range records {
+		if n%100 == 0 {
+			content.WriteString(tachotest.Start(tachotest.UUID(n/100), noon, fmt.Sprintf(`"block_size": %d`, n/100%7)))
+		} else {
+			content.WriteString(tachotest.Heartbeat(tachotest.UUID(n/100), afterNoon(600*(n%100))))
+		}
+	}
+	db := tachotest.DB(t)
+	importText(t, db, content.String())
+	tachotest.Expect(t, db, "SELECT count(block_size), uniqExact(block_size), count() + sum(heartbeats) FROM engines", fmt.Sprintf("%d|7|%d", records/100, records))
+}
+
 func TestFieldsKeepNullApartAndLoseNothing(t *testing.T) {
 	db := tachotest.DB(t)
 	importText(t, db, tachotest.Start("a", noon, `"block_size": 0, "enforce_eager": false, "quantization": ""`)+

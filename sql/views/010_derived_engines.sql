@@ -85,9 +85,10 @@ SELECT
     fromUnixTimestamp64Nano(if(forked, greatest(forked_times[-1], opener.1), last_time), 'UTC') AS last_seen_at,
     toUInt64(if(forked, greatest(length(forked_times), 1), record_count) - (config_id != 0)) AS heartbeats,
     config_id,
-    substring(splitByChar('\0', opener.2)[1], 2) AS host,
-    splitByChar('\0', opener.2)[2] AS path,
-    JSONExtract(splitByChar('\0', opener.2)[3], 'Map(String, String)') AS labels,
+    -- On a LowCardinality column these run once for each distinct origin.
+    extract(toLowCardinality(opener.2) AS winner, '^.([^\\x00]*)') AS host,
+    extract(winner, '\\x00([^\\x00]*)') AS path,
+    JSONExtract(extract(winner, '\\x00([^\\x00]*)$'), 'Map(String, String)') AS labels,
     forked,
     forked_times,
     toBool(forked AND record_count > max_forked_records) AS capped

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"maps"
 	"math/rand/v2"
 	"slices"
 
@@ -16,6 +17,8 @@ import (
 // markPrefix is how many leading bytes the UUIDs of one change mark share. The
 // tables are sharded by the same bytes, which keeps a mark beside its records.
 const markPrefix = 2
+
+const maxKeptShapes = 100_000
 
 // Content is what a usage record holds besides its UUID and time.
 type Content struct {
@@ -38,6 +41,9 @@ type usageRecord struct {
 type Usage struct {
 	// Shapes remembers the content of lines already parsed into this batch.
 	Shapes map[usage.Shape]Content
+	// KeepShapes remembers those of starts through a reset, so that their
+	// configurations are not sent again. It is for a caller that stops at the first failed write.
+	KeepShapes bool
 
 	records                []usageRecord
 	uuids, origins, extras dictionary
@@ -80,7 +86,8 @@ func (u *Usage) Append(origin uint32, uuid []byte, time int64, content Content) 
 }
 
 func (u *Usage) reset() {
-	clear(u.Shapes)
+	keep := u.KeepShapes && len(u.Shapes) < maxKeptShapes
+	maps.DeleteFunc(u.Shapes, func(_ usage.Shape, content Content) bool { return !keep || !content.IsStart() })
 	u.records, u.configs = u.records[:0], configColumns{}
 	u.uuids.reset()
 	u.origins.reset()
