@@ -3,12 +3,15 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/tachograph/tacho/internal/backend"
@@ -93,7 +96,31 @@ func (b *bench) inFreshFolder(ctx context.Context, run importer, in input) (outc
 		return outcome{}, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
+	if err := level(in.path); err != nil {
+		return outcome{}, err
+	}
 	return run(ctx, in, dir)
+}
+
+// level gives every run the same start: the last one's writes are on disk, and
+// the input and the engine's library are in memory.
+func level(input string) error {
+	syscall.Sync()
+	library, err := engine.FindLibrary("")
+	if err != nil {
+		return err
+	}
+	for _, path := range []string{library, input} {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(io.Discard, file)
+		if err = errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (b *bench) importWithTacho(ctx context.Context, in input, dir string) (outcome, error) {
