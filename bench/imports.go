@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/tachograph/tacho/internal/backend"
-	"github.com/tachograph/tacho/internal/engine"
+	"github.com/tachograph/tacho/internal/embedded"
 	"github.com/tachograph/tacho/internal/store"
 )
 
@@ -106,7 +106,7 @@ func (b *bench) inFreshFolder(ctx context.Context, run importer, in input) (outc
 // the input and the engine's library are in memory.
 func level(input string) error {
 	syscall.Sync()
-	library, err := engine.FindLibrary("")
+	library, err := embedded.FindLibrary("")
 	if err != nil {
 		return err
 	}
@@ -128,7 +128,7 @@ func (b *bench) importWithTacho(ctx context.Context, in input, dir string) (outc
 	if err != nil {
 		return cost, err
 	}
-	stored, err := backend.Open(ctx, backend.Config{Engine: engine.Options{DataDir: dir}})
+	stored, err := backend.Open(ctx, backend.Config{Embedded: embedded.Options{DataDir: dir}})
 	if err != nil {
 		return cost, err
 	}
@@ -196,7 +196,7 @@ func timeCommand(command *exec.Cmd, dir string) (cost outcome, err error) {
 }
 
 func (o *outcome) watch(pid int, dir string) {
-	var process engine.Process
+	var process embedded.Process
 	if text, err := os.ReadFile(filepath.Join(dir, "engine.json")); err == nil {
 		_ = json.Unmarshal(text, &process)
 	}

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tachograph/tacho/internal/engine"
+	"github.com/tachograph/tacho/internal/embedded"
 )
 
 // bench is the settings of one run.
@@ -26,7 +26,7 @@ type bench struct {
 }
 
 func main() {
-	engine.RunIfChild()
+	embedded.RunIfChild()
 	if len(os.Args) > 1 && os.Args[1] == localArgument {
 		if err := runLocal(os.Args[2:]); err != nil {
 			log.Fatal(err)
@@ -58,7 +58,7 @@ func (b *bench) run(parts []string) (err error) {
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(b.work)) }()
 	}
-	if _, err := engine.Library(ctx, "", os.Stderr); err != nil {
+	if _, err := embedded.Library(ctx, "", os.Stderr); err != nil {
 		return err
 	}
 	known := map[string]func(context.Context) error{"import": b.imports, "memory": b.memory, "queries": b.queries}

@@ -14,7 +14,7 @@ import (
 	"text/template"
 	"time"
 
-	"github.com/tachograph/tacho/internal/engine"
+	"github.com/tachograph/tacho/internal/embedded"
 	"github.com/tachograph/tacho/internal/macro"
 	"github.com/tachograph/tacho/internal/store"
 )
@@ -23,11 +23,11 @@ import (
 const localArgument = "clickhouse-local"
 
 func runLocal(arguments []string) error {
-	library, err := engine.FindLibrary("")
+	library, err := embedded.FindLibrary("")
 	if err != nil {
 		return err
 	}
-	clickhouse, err := engine.Load(library)
+	clickhouse, err := embedded.Load(library)
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (*bench) importWithClickHouse(ctx context.Context, in input, dir string) (o
 	if err != nil {
 		return cost, err
 	}
-	return cost, withEngine(ctx, dir, "peer", func(_ *engine.Engine, db *store.DB) (err error) {
+	return cost, withEngine(ctx, dir, "peer", func(_ *embedded.Server, db *store.DB) (err error) {
 		if err := expectCount(ctx, db, "SELECT count() FROM usage", in.Lines); err != nil {
 			return err
 		}
@@ -67,8 +67,8 @@ func (*bench) importWithClickHouse(ctx context.Context, in input, dir string) (o
 }
 
 // withEngine runs the embedded engine with none of Tacho's schema.
-func withEngine(ctx context.Context, dir, database string, work func(*engine.Engine, *store.DB) error) error {
-	e, err := engine.Open(ctx, engine.Options{DataDir: dir})
+func withEngine(ctx context.Context, dir, database string, work func(*embedded.Server, *store.DB) error) error {
+	e, err := embedded.Open(ctx, embedded.Options{DataDir: dir})
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ var collectorConfig string
 // importWithCollector times the engine's start, as for the others, and stops the clock when every line is stored.
 func (b *bench) importWithCollector(ctx context.Context, in input, dir string) (cost outcome, err error) {
 	began := time.Now()
-	err = withEngine(ctx, dir, "default", func(e *engine.Engine, db *store.DB) error {
+	err = withEngine(ctx, dir, "default", func(e *embedded.Server, db *store.DB) error {
 		process, err := e.Join(ctx)
 		if err != nil {
 			return err

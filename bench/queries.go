@@ -17,7 +17,7 @@ import (
 	"github.com/tachograph/tacho/dashboards"
 	"github.com/tachograph/tacho/dashboards/console"
 	"github.com/tachograph/tacho/internal/backend"
-	"github.com/tachograph/tacho/internal/engine"
+	"github.com/tachograph/tacho/internal/embedded"
 	"github.com/tachograph/tacho/internal/fleet"
 	"github.com/tachograph/tacho/internal/store"
 	"github.com/tachograph/tacho/query"
@@ -46,7 +46,7 @@ func (b *bench) queries(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	stored, err := backend.Open(ctx, backend.Config{Engine: engine.Options{DataDir: dir}})
+	stored, err := backend.Open(ctx, backend.Config{Embedded: embedded.Options{DataDir: dir}})
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (b *bench) largeDatabase(ctx context.Context) (string, error) {
 		if err != nil {
 			return counts, err
 		}
-		stored, err := backend.Open(ctx, backend.Config{Engine: engine.Options{DataDir: dir}})
+		stored, err := backend.Open(ctx, backend.Config{Embedded: embedded.Options{DataDir: dir}})
 		if err != nil {
 			return counts, err
 		}

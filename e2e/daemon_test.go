@@ -20,7 +20,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tachograph/tacho/internal/engine"
+	"github.com/tachograph/tacho/internal/embedded"
 	"github.com/tachograph/tacho/internal/tachotest"
 )
 
@@ -99,7 +99,7 @@ func (m *machine) run(args ...string) string {
 }
 
 // engine is the one that last started on this machine.
-func (m *machine) engine() (process engine.Process) {
+func (m *machine) engine() (process embedded.Process) {
 	data, _ := os.ReadFile(m.path("data/engine.json"))
 	_ = json.Unmarshal(data, &process)
 	return process

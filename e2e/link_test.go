@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tachograph/tacho/internal/engine"
+	"github.com/tachograph/tacho/internal/embedded"
 	"github.com/tachograph/tacho/internal/store"
 	"github.com/tachograph/tacho/internal/tachotest"
 )
@@ -19,18 +19,18 @@ type link struct {
 	testing.TB
 	db           *store.DB
 	address      string
-	logins       engine.Credentials
+	logins       embedded.Credentials
 	cut, stalled atomic.Bool
 	conns        sync.Map
 }
 
 func newLink(t testing.TB) *link {
 	backend := tachotest.Backend(t)
-	process, err := backend.Engine.Join(t.Context())
+	process, err := backend.Embedded.Join(t.Context())
 	must(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	l := &link{TB: t, db: backend.DB, address: listener.Addr().String(), logins: backend.Engine.Credentials}
+	l := &link{TB: t, db: backend.DB, address: listener.Addr().String(), logins: backend.Embedded.Credentials}
 	t.Cleanup(func() {
 		listener.Close()
 		l.down()
@@ -77,7 +77,7 @@ func (l *link) up() {
 	l.stalled.Store(false)
 }
 
-func (l *link) dsn(login engine.Login) string {
+func (l *link) dsn(login embedded.Login) string {
 	return fmt.Sprintf("clickhouse://%s:%s@%s/%s", login.User, login.Password, l.address, l.db.Name())
 }
 

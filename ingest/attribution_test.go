@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tachograph/tacho/ingest/internal/cache"
 	"github.com/tachograph/tacho/ingest/internal/stream"
+	"github.com/tachograph/tacho/internal/derive"
 	"github.com/tachograph/tacho/internal/store"
 	"github.com/tachograph/tacho/internal/tachotest"
 )
@@ -98,7 +98,7 @@ func TestAttributionEqualsTheModelOnRandomInterleavings(t *testing.T) {
 	importText(t, db, strings.Join(lines[:len(lines)/2], ""))
 	storeUncached(t, db, strings.Join(lines[len(lines)/2:], ""))
 	check()
-	if err := cache.Refresh(t.Context(), db); err != nil {
+	if err := derive.Refresh(t.Context(), db); err != nil {
 		t.Fatal(err)
 	}
 	tachotest.Expect(t, db, "SELECT count() FROM _changed_uuids", "0")
@@ -142,7 +142,7 @@ func TestEnginesStayRightWhileSeveralProcessesRefresh(t *testing.T) {
 	for range 2 {
 		refreshers.Go(func() {
 			for ctx.Err() == nil {
-				if err := cache.Refresh(t.Context(), db); err != nil {
+				if err := derive.Refresh(t.Context(), db); err != nil {
 					t.Error(err)
 				}
 				time.Sleep(10 * time.Millisecond)

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tachograph/tacho/ingest/internal/spool"
-	"github.com/tachograph/tacho/ingest/internal/tail"
+	"github.com/tachograph/tacho/ingest/internal/input/spool"
+	"github.com/tachograph/tacho/ingest/internal/input/tail"
 	"github.com/tachograph/tacho/internal/filesystem"
 )
 

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tachograph/tacho/ingest/internal/input/tail"
 	"github.com/tachograph/tacho/ingest/internal/rows"
 	"github.com/tachograph/tacho/ingest/internal/stream"
-	"github.com/tachograph/tacho/ingest/internal/tail"
 )
 
 func (in *Ingester) newTailer(options DaemonOptions, stateDir string) (*tail.Tailer, error) {

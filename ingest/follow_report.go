@@ -6,7 +6,7 @@ import (
 
 	"github.com/ClickHouse/ch-go/proto"
 
-	"github.com/tachograph/tacho/ingest/internal/tail"
+	"github.com/tachograph/tacho/ingest/internal/input/tail"
 	"github.com/tachograph/tacho/internal/store"
 )
 

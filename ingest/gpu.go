@@ -6,7 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tachograph/tacho/ingest/internal/gpu"
+	"github.com/tachograph/tacho/ingest/internal/format/gpu"
+	"github.com/tachograph/tacho/ingest/internal/input/sampler"
 	"github.com/tachograph/tacho/ingest/internal/rows"
 )
 
@@ -31,7 +32,7 @@ func (in *Ingester) SampleGPUs(ctx context.Context, command []string, interval t
 	var writer sync.WaitGroup
 	writer.Go(func() { in.storeSamples(storing, backlog) })
 
-	supervisor := gpu.Supervisor{Command: command, Patience: gpuPatience + 2*interval, Pause: interval, Log: in.log}
+	supervisor := sampler.Supervisor{Command: command, Patience: gpuPatience + 2*interval, Pause: interval, Log: in.log}
 	dropping := false
 	supervisor.Run(ctx, func(sample gpu.Sample) {
 		select {

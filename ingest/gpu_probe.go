@@ -10,7 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tachograph/tacho/ingest/internal/gpu"
+	"github.com/tachograph/tacho/ingest/internal/format/gpu"
+	"github.com/tachograph/tacho/ingest/internal/input/sampler"
 )
 
 // ErrNoGPUDriver marks a machine that has nothing to sample, which is no fault.
@@ -43,7 +44,7 @@ func ProbeGPUs(ctx context.Context, command []string) (names []string, err error
 	switch reason := strings.TrimSpace(complaint.String()); {
 	case len(names) > 0:
 		return names, nil
-	case child.ProcessState.ExitCode() == gpu.ExitNoDriver:
+	case child.ProcessState.ExitCode() == sampler.ExitNoDriver:
 		return nil, fmt.Errorf("%w: %s", ErrNoGPUDriver, reason)
 	case reason != "":
 		return nil, errors.New(reason)

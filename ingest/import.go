@@ -13,9 +13,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/tachograph/tacho/ingest/internal/cache"
 	"github.com/tachograph/tacho/ingest/internal/rows"
 	"github.com/tachograph/tacho/ingest/internal/stream"
+	"github.com/tachograph/tacho/internal/derive"
 )
 
 const stdinPath = "-"
@@ -74,7 +74,7 @@ func (in *Ingester) Import(ctx context.Context, paths ...string) (Summary, error
 	if err != nil || summary.Records["start"]+summary.Records["heartbeat"] == 0 {
 		return summary, err
 	}
-	if err := cache.Refresh(ctx, in.db); err != nil {
+	if err := derive.Refresh(ctx, in.db); err != nil {
 		return summary, fmt.Errorf("the records are stored, but the engine cache could not be refreshed: %w", err)
 	}
 	return summary, nil

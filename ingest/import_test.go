@@ -18,7 +18,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/tachograph/tacho/ingest/internal/usage"
+	"github.com/tachograph/tacho/ingest/internal/format/usage"
 	"github.com/tachograph/tacho/internal/store"
 	"github.com/tachograph/tacho/internal/tachotest"
 )

@@ -16,10 +16,10 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/tachograph/tacho/ingest/internal/cache"
-	"github.com/tachograph/tacho/ingest/internal/logs"
+	"github.com/tachograph/tacho/ingest/internal/format/logs"
 	"github.com/tachograph/tacho/ingest/internal/sink"
 	"github.com/tachograph/tacho/ingest/internal/stream"
+	"github.com/tachograph/tacho/internal/derive"
 	"github.com/tachograph/tacho/internal/store"
 )
 
@@ -93,7 +93,7 @@ func New(db *store.DB, options Options) (*Ingester, error) {
 }
 
 // RefreshEngines brings the cache behind the engines view up to date, once.
-func RefreshEngines(ctx context.Context, db *store.DB) error { return cache.Refresh(ctx, db) }
+func RefreshEngines(ctx context.Context, db *store.DB) error { return derive.Refresh(ctx, db) }
 
 // Maintain keeps the cache behind the engines view fresh until ctx ends. The
 // view is right without it, but slows down as changes pile up.
@@ -114,7 +114,7 @@ func (in *Ingester) Maintain(ctx context.Context) {
 		if stats.Batches == batches && time.Since(refreshed) < checkAnywayEvery {
 			continue
 		}
-		err := cache.Refresh(ctx, in.db)
+		err := derive.Refresh(ctx, in.db)
 		if err == nil {
 			batches, refreshed = stats.Batches, time.Now()
 		} else if !failing && ctx.Err() == nil {

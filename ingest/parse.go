@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tachograph/tacho/ingest/internal/logs"
+	"github.com/tachograph/tacho/ingest/internal/format/logs"
 	"github.com/tachograph/tacho/ingest/internal/stream"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tachograph/tacho/ingest/internal/bench"
-	"github.com/tachograph/tacho/ingest/internal/gpu"
+	"github.com/tachograph/tacho/ingest/internal/format/bench"
+	"github.com/tachograph/tacho/ingest/internal/format/gpu"
+	"github.com/tachograph/tacho/ingest/internal/format/usage"
 	"github.com/tachograph/tacho/ingest/internal/stream"
-	"github.com/tachograph/tacho/ingest/internal/usage"
 )
 
 func (l *factList) Damage(number int64, reason string) {

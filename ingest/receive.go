@@ -17,8 +17,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/time/rate"
 
+	"github.com/tachograph/tacho/ingest/internal/input/spool"
 	"github.com/tachograph/tacho/ingest/internal/rows"
-	"github.com/tachograph/tacho/ingest/internal/spool"
 	"github.com/tachograph/tacho/ingest/internal/stream"
 	"github.com/tachograph/tacho/internal/reply"
 )

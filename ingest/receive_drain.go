@@ -8,8 +8,8 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/tachograph/tacho/ingest/internal/input/spool"
 	"github.com/tachograph/tacho/ingest/internal/rows"
-	"github.com/tachograph/tacho/ingest/internal/spool"
 	"github.com/tachograph/tacho/ingest/internal/stream"
 )
 

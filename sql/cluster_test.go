@@ -13,7 +13,7 @@ import (
 
 	"github.com/tachograph/tacho/ingest"
 	"github.com/tachograph/tacho/internal/backend"
-	"github.com/tachograph/tacho/internal/engine"
+	"github.com/tachograph/tacho/internal/embedded"
 	"github.com/tachograph/tacho/internal/fleet"
 	"github.com/tachograph/tacho/internal/store"
 	"github.com/tachograph/tacho/internal/tachotest"
@@ -23,13 +23,13 @@ import (
 
 // shardServer is a real engine that a test can stop and start.
 type shardServer struct {
-	options engine.Options
-	running *engine.Engine
+	options embedded.Options
+	running *embedded.Server
 }
 
 func (s *shardServer) start(t *testing.T) {
 	var err error
-	s.running, err = engine.Open(t.Context(), s.options)
+	s.running, err = embedded.Open(t.Context(), s.options)
 	must(t, err)
 	_, err = s.running.Join(t.Context())
 	must(t, err)
@@ -42,7 +42,7 @@ func startCluster(t *testing.T) (servers [2]*shardServer, dsn string) {
 		must(t, err)
 		port := listener.Addr().(*net.TCPAddr).Port
 		must(t, listener.Close())
-		servers[i] = &shardServer{options: engine.Options{DataDir: t.TempDir(), Port: port}}
+		servers[i] = &shardServer{options: embedded.Options{DataDir: t.TempDir(), Port: port}}
 		shards += fmt.Sprintf("<shard><replica><host>127.0.0.1</host><port>%d</port><user>tacho</user><password>shared</password></replica></shard>", port)
 	}
 	for _, server := range servers {

@@ -9,10 +9,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/zeebo/xxh3"
 )
 
-//go:embed migrations/*.sql views/*.sql
+//go:embed migrations views
 var embedded embed.FS
 
 type migration struct {
@@ -38,12 +39,13 @@ var (
 	mergeTreeEngine = regexp.MustCompile(`ENGINE = (\w*MergeTree)(?:\(([^)]*)\))?`)
 	tableSettings   = regexp.MustCompile(`\bSETTINGS\s`)
 	viewName        = regexp.MustCompile(`CREATE OR REPLACE VIEW (\w+)`)
+	tableRead       = regexp.MustCompile(`\b(?:FROM|JOIN)\s+(\w+)`)
 )
 
-// load reads migrations/NNNN_*.sql and views/*.sql, each in name order.
+// load reads migrations/NNNN_*.sql in name order, and views/SUBJECT/*.sql in the order in which they can be made.
 func load(files fs.FS) (definition, error) {
 	var d definition
-	names, err := fs.Glob(files, "*/*.sql")
+	names, err := doublestar.Glob(files, "**/*.sql")
 	if err != nil {
 		return d, err
 	}
@@ -53,7 +55,7 @@ func load(files fs.FS) (definition, error) {
 			return d, err
 		}
 		statements := split(string(text))
-		if path.Dir(name) == "views" {
+		if strings.HasPrefix(name, "views/") {
 			for _, statement := range statements {
 				d.views = append(d.views, view{name: firstGroup(viewName, statement), statement: statement})
 			}
@@ -66,7 +68,32 @@ func load(files fs.FS) (definition, error) {
 		}
 		d.migrations = append(d.migrations, migration{uint32(version), name, statements})
 	}
+	d.views = inOrderOfUse(d.views)
 	return d, nil
+}
+
+// inOrderOfUse puts each view after those that it reads.
+func inOrderOfUse(views []view) (ordered []view) {
+	waiting := map[string]view{}
+	for _, v := range views {
+		waiting[v.name] = v
+	}
+	var add func(name string)
+	add = func(name string) {
+		v, ok := waiting[name]
+		if !ok {
+			return
+		}
+		delete(waiting, name)
+		for _, read := range tableRead.FindAllStringSubmatch(v.statement, -1) {
+			add(read[1])
+		}
+		ordered = append(ordered, v)
+	}
+	for _, v := range views {
+		add(v.name)
+	}
+	return ordered
 }
 
 // split cuts at each semicolon that ends a line of SQL. A statement keeps the

@@ -21,7 +21,7 @@ func publicViews(t *testing.T, db *store.DB) []string {
 func descriptions(t *testing.T) map[string]string {
 	headed := regexp.MustCompile(`((?m:^--.*\n)+)CREATE OR REPLACE VIEW (\w+)`)
 	found := map[string]string{}
-	files, _ := filepath.Glob("views/*.sql")
+	files, _ := filepath.Glob("views/*/*.sql")
 	for _, file := range files {
 		text, err := os.ReadFile(file)
 		must(t, err)

@@ -14,7 +14,7 @@ import (
 
 	"github.com/tachograph/tacho/ingest"
 	"github.com/tachograph/tacho/internal/backend"
-	"github.com/tachograph/tacho/internal/engine"
+	"github.com/tachograph/tacho/internal/embedded"
 	"github.com/tachograph/tacho/internal/render"
 	"github.com/tachograph/tacho/internal/server"
 	"github.com/tachograph/tacho/query"
@@ -160,7 +160,7 @@ func (c *checker) checkClickHouse(ctx context.Context) {
 		return
 	}
 	defer storage.Close()
-	if storage.Engine != nil && !c.passes("ClickHouse", storage.Reach(ctx)) { // a first download may take longer than checkLimit
+	if storage.Embedded != nil && !c.passes("ClickHouse", storage.Reach(ctx)) { // a first download may take longer than checkLimit
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkLimit)
@@ -170,7 +170,7 @@ func (c *checker) checkClickHouse(ctx context.Context) {
 		return
 	}
 	place := "embedded"
-	if storage.Engine == nil {
+	if storage.Embedded == nil {
 		place = "at " + strings.Join(storage.DB.Options().Addresses, ", ")
 	}
 	c.say("ok", "ClickHouse", "%s, %s, database %s", release, place, storage.DB.Name())
@@ -183,7 +183,7 @@ func (c *checker) checkUserSQL(ctx context.Context, storage *backend.Backend) {
 	case storage.Reader == nil:
 		c.say("warn", "user SQL", "/v1/query, Grafana and the console's SQL page will be refused: %v", err)
 	case !c.passes("user SQL", err):
-	case storage.Engine != nil && !engine.Confined():
+	case storage.Embedded != nil && !embedded.Confined():
 		c.say("warn", "user SQL", "this kernel cannot confine the engine, so only a check of each query keeps SQL from files: Linux 5.19 or later with Landlock can")
 	default:
 		c.say("ok", "user SQL", "runs as the read-only user %s", storage.Reader.Options().User)

@@ -11,7 +11,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/tachograph/tacho/internal/engine"
+	"github.com/tachograph/tacho/internal/embedded"
 	"github.com/tachograph/tacho/internal/render"
 )
 
@@ -21,7 +21,7 @@ const (
 )
 
 func main() {
-	engine.RunIfChild()
+	embedded.RunIfChild()
 	runSamplerIfChild()
 	os.Exit(run())
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tachograph/tacho/ingest"
 	"github.com/tachograph/tacho/internal/backend"
-	"github.com/tachograph/tacho/internal/engine"
+	"github.com/tachograph/tacho/internal/embedded"
 	"github.com/tachograph/tacho/query"
 )
 
@@ -24,13 +24,13 @@ type storageOptions struct {
 }
 
 func (o *storageOptions) register(flags *pflag.FlagSet) {
-	o.engineMemory = engine.DefaultMemoryLimit
+	o.engineMemory = embedded.DefaultMemoryLimit
 	flags.StringVar(&o.dataDir, "data-dir", defaultDataDir(), "`folder` for the embedded database, checkpoints and the spool")
 	flags.StringVar(&o.config.DSN, "clickhouse", "", "use this server, not the embedded engine: a `DSN` such as clickhouse://user:password@host:9000")
 	flags.StringVar(&o.config.ReaderDSN, "clickhouse-reader", "", "`DSN` of a user on that server with only SELECT, for users' SQL")
 	flags.StringVar(&o.config.Database, "database", "", "`name` of the database (default: the DSN's, else "+backend.DefaultDatabase+")")
 	flags.StringVar(&o.config.Schema.Cluster, "cluster", "", "spread a new database over the ClickHouse cluster of this `name`")
-	flags.StringVar(&o.config.Engine.Library, "engine-library", "", "`path` of chDB's libchdb.so (default: beside the executable, else fetched once)")
+	flags.StringVar(&o.config.Embedded.Library, "engine-library", "", "`path` of chDB's libchdb.so (default: beside the executable, else fetched once)")
 	flags.Var(&o.engineMemory, "engine-memory", "memory cap of the embedded engine")
 }
 
@@ -58,7 +58,7 @@ func (o *storageOptions) open(ctx context.Context) (*backend.Backend, error) {
 		return nil, usageErrorf("there is no home folder to keep data in: set --data-dir")
 	}
 	config := o.config
-	config.Engine.DataDir, config.Engine.MemoryLimit, config.Engine.Progress = o.dataDir, int64(o.engineMemory), os.Stderr
+	config.Embedded.DataDir, config.Embedded.MemoryLimit, config.Embedded.Progress = o.dataDir, int64(o.engineMemory), os.Stderr
 	if err := config.Check(); err != nil {
 		return nil, usageError{err}
 	}

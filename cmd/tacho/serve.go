@@ -18,7 +18,7 @@ import (
 	"github.com/tachograph/tacho/dashboards/console"
 	"github.com/tachograph/tacho/ingest"
 	"github.com/tachograph/tacho/internal/backend"
-	"github.com/tachograph/tacho/internal/engine"
+	"github.com/tachograph/tacho/internal/embedded"
 	"github.com/tachograph/tacho/internal/server"
 	"github.com/tachograph/tacho/internal/store"
 	"github.com/tachograph/tacho/query"
@@ -102,7 +102,7 @@ func (o *serveOptions) run(ctx context.Context, paths []string) error {
 
 // awaitStorage fails only for what waiting cannot mend. A server that is down is waited for while serving.
 func awaitStorage(ctx context.Context, storage *backend.Backend, health *health) error {
-	if storage.Engine != nil {
+	if storage.Embedded != nil {
 		return storage.Reach(ctx)
 	}
 	if err := health.check(ctx); errors.Is(err, store.ErrSetup) {
@@ -167,6 +167,6 @@ func (o *serveOptions) announce(url string, paths []string) {
 func buildInfo() prometheus.Collector {
 	return prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "tacho_build_info", Help: "Always 1; the labels name the build.",
-		ConstLabels: prometheus.Labels{"version": buildVersion(), "goversion": runtime.Version(), "engine": engine.Version},
+		ConstLabels: prometheus.Labels{"version": buildVersion(), "goversion": runtime.Version(), "engine": embedded.Version},
 	}, func() float64 { return 1 })
 }

@@ -74,13 +74,13 @@ func (c *sqlCommand) run(command *cobra.Command, args []string) (err error) {
 }
 
 func printConnection(ctx context.Context, w io.Writer, store *backend.Backend) error {
-	if store.Engine == nil {
+	if store.Embedded == nil {
 		return usageErrorf("--connect is for the embedded engine; reach the server in --clickhouse as you always do")
 	}
 	if err := store.DB.Ping(ctx); err != nil {
 		return err
 	}
-	process, err := store.Engine.Join(ctx)
+	process, err := store.Embedded.Join(ctx)
 	if err != nil {
 		return err
 	}
@@ -94,6 +94,6 @@ func printConnection(ctx context.Context, w io.Writer, store *backend.Backend) e
   password     reader.password in %[5]s
 
   clickhouse-client --port %[1]d --database %[3]s --user %[4]s --ask-password
-`, process.TCPPort, process.HTTPPort, store.DB.Name(), store.Engine.Credentials.Reader.User, store.Engine.CredentialsPath())
+`, process.TCPPort, process.HTTPPort, store.DB.Name(), store.Embedded.Credentials.Reader.User, store.Embedded.CredentialsPath())
 	return err
 }

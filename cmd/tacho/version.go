@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tachograph/tacho/internal/engine"
+	"github.com/tachograph/tacho/internal/embedded"
 )
 
 // version is set by the linker in a packaged build.
@@ -29,12 +29,12 @@ func newVersionCommand() *cobra.Command {
 		Example: "  tacho version",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			library, err := engine.FindLibrary(stated)
+			library, err := embedded.FindLibrary(stated)
 			if err != nil && stated != "" {
 				return err
 			}
 			_, err = fmt.Fprintf(command.OutOrStdout(), "tacho %s (%s, %s/%s)\nengine: ClickHouse in chDB %s, %s\n",
-				buildVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH, engine.Version, cmp.Or(library, "to be fetched on first use"))
+				buildVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH, embedded.Version, cmp.Or(library, "to be fetched on first use"))
 			return err
 		},
 	}

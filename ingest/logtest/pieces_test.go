@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/tachograph/tacho/ingest"
-	"github.com/tachograph/tacho/ingest/internal/logs"
+	"github.com/tachograph/tacho/ingest/internal/format/logs"
 	"github.com/tachograph/tacho/ingest/internal/rows"
 	"github.com/tachograph/tacho/ingest/internal/sink"
 	"github.com/tachograph/tacho/ingest/internal/stream"

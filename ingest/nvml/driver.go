@@ -11,7 +11,7 @@ import (
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 	"github.com/prometheus/procfs"
 
-	"github.com/tachograph/tacho/ingest/internal/gpu"
+	"github.com/tachograph/tacho/ingest/internal/format/gpu"
 )
 
 // driver is an initialised library. Calling a function that it lacks kills the

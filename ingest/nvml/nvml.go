@@ -9,7 +9,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/tachograph/tacho/ingest/internal/gpu"
+	"github.com/tachograph/tacho/ingest/internal/input/sampler"
 )
 
 // noDriverError says why this machine has nothing to sample.
@@ -35,7 +35,7 @@ func Main(library string, interval time.Duration, stdin io.Reader, stdout, stder
 	}
 	fmt.Fprintln(stderr, err)
 	if errors.As(err, new(noDriverError)) {
-		return gpu.ExitNoDriver
+		return sampler.ExitNoDriver
 	}
 	return 1
 }

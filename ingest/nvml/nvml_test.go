@@ -17,7 +17,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/tachograph/tacho/ingest/internal/gpu"
+	"github.com/tachograph/tacho/ingest/internal/format/gpu"
+	"github.com/tachograph/tacho/ingest/internal/input/sampler"
 	"github.com/tachograph/tacho/ingest/nvml"
 )
 
@@ -63,7 +64,7 @@ func (w *watcher) logged(text string) int { return strings.Count(w.log.String(),
 func watch(t *testing.T, library string, patience time.Duration, enough func(*watcher) bool) *watcher {
 	t.Helper()
 	w := &watcher{}
-	supervisor := gpu.Supervisor{
+	supervisor := sampler.Supervisor{
 		Command:  []string{os.Args[0], "sample", library},
 		Patience: patience,
 		Pause:    10 * time.Millisecond,
@@ -220,7 +221,7 @@ func TestChildEndsWithItsInput(t *testing.T) {
 	if err := child.Start(); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := io.ReadFull(stderr, make([]byte, len(gpu.WarningPrefix))); err != nil {
+	if _, err := io.ReadFull(stderr, make([]byte, len(sampler.WarningPrefix))); err != nil {
 		t.Fatalf("no warning about the hung GPUs: %v", err)
 	}
 	stdin.Close()

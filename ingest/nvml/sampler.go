@@ -9,7 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tachograph/tacho/ingest/internal/gpu"
+	"github.com/tachograph/tacho/ingest/internal/format/gpu"
+	"github.com/tachograph/tacho/ingest/internal/input/sampler"
 )
 
 // stuckRounds is how many samples a GPU may miss before it is reported.
@@ -76,5 +77,5 @@ func (p *printer) sample(s gpu.Sample) {
 func (p *printer) warn(format string, args ...any) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	fmt.Fprintf(p.warnings, gpu.WarningPrefix+format+"\n", args...)
+	fmt.Fprintf(p.warnings, sampler.WarningPrefix+format+"\n", args...)
 }

@@ -11,7 +11,7 @@ import (
 	"maps"
 	"regexp"
 
-	"github.com/tachograph/tacho/internal/engine"
+	"github.com/tachograph/tacho/internal/embedded"
 	"github.com/tachograph/tacho/internal/store"
 	schema "github.com/tachograph/tacho/sql"
 )
@@ -21,7 +21,7 @@ const DefaultDatabase = "tacho"
 
 // Config says which ClickHouse to use.
 type Config struct {
-	Engine    engine.Options // used when DSN is empty
+	Embedded  embedded.Options // used when DSN is empty
 	DSN       string
 	ReaderDSN string
 	Database  string
@@ -31,9 +31,9 @@ type Config struct {
 // Backend is an open database. Nothing connects until its first use, so it can
 // be opened while ClickHouse is down.
 type Backend struct {
-	DB     *store.DB
-	Reader *store.DB      // for users' SQL; nil with a server and no ReaderDSN
-	Engine *engine.Engine // nil with a server
+	DB       *store.DB
+	Reader   *store.DB        // for users' SQL; nil with a server and no ReaderDSN
+	Embedded *embedded.Server // nil with a server
 
 	config Config
 }
@@ -97,17 +97,17 @@ func Open(ctx context.Context, config Config) (*Backend, error) {
 	}
 	b := &Backend{config: config}
 	if writer == nil {
-		if b.Engine, err = engine.Open(ctx, config.Engine); err != nil {
+		if b.Embedded, err = embedded.Open(ctx, config.Embedded); err != nil {
 			return nil, err
 		}
-		writer, reader = new(b.embedded(b.Engine.Credentials.Writer)), new(b.embedded(b.Engine.Credentials.Reader))
+		writer, reader = new(b.loopback(b.Embedded.Credentials.Writer)), new(b.loopback(b.Embedded.Credentials.Reader))
 	}
 	writer.Database = cmp.Or(config.Database, writer.Database, DefaultDatabase)
 	maps.Copy(writer.Settings, writerSettings)
 	unprepared := *writer
 	writer.Prepare = func(ctx context.Context) ([]store.Options, error) {
-		if b.Engine != nil {
-			if _, err := b.Engine.Join(ctx); err != nil {
+		if b.Embedded != nil {
+			if _, err := b.Embedded.Join(ctx); err != nil {
 				return nil, err
 			}
 		}
@@ -125,16 +125,16 @@ func Open(ctx context.Context, config Config) (*Backend, error) {
 // Reach fails if a server cannot be used, or the embedded engine's library
 // cannot be had. It does not wait for that engine to start.
 func (b *Backend) Reach(ctx context.Context) error {
-	if b.Engine == nil {
+	if b.Embedded == nil {
 		return b.DB.Ping(ctx)
 	}
-	_, err := engine.Library(ctx, b.config.Engine.Library, cmp.Or(b.config.Engine.Progress, io.Discard))
+	_, err := embedded.Library(ctx, b.config.Embedded.Library, cmp.Or(b.config.Embedded.Progress, io.Discard))
 	return err
 }
 
-func (b *Backend) embedded(login engine.Login) store.Options {
+func (b *Backend) loopback(login embedded.Login) store.Options {
 	return store.Options{
-		Addresses: []string{"the embedded engine"}, Dial: b.Engine.Dial, Unconfined: !engine.Confined(),
+		Addresses: []string{"the embedded engine"}, Dial: b.Embedded.Dial, Unconfined: !embedded.Confined(),
 		User: login.User, Password: login.Password, Settings: map[string]string{},
 	}
 }
@@ -145,7 +145,7 @@ func (b *Backend) Close() {
 		_ = b.Reader.Close()
 	}
 	_ = b.DB.Close()
-	if b.Engine != nil {
-		b.Engine.Close()
+	if b.Embedded != nil {
+		b.Embedded.Close()
 	}
 }

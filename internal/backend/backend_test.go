@@ -14,7 +14,7 @@ import (
 	"github.com/ClickHouse/ch-go/proto"
 
 	"github.com/tachograph/tacho/internal/backend"
-	"github.com/tachograph/tacho/internal/engine"
+	"github.com/tachograph/tacho/internal/embedded"
 	"github.com/tachograph/tacho/internal/store"
 	"github.com/tachograph/tacho/internal/tachotest"
 )
@@ -58,11 +58,11 @@ func listen(t *testing.T) net.Listener {
 
 func TestAServerIsReachedAndEachFailureIsNamed(t *testing.T) {
 	b := tachotest.Backend(t)
-	process, err := b.Engine.Join(t.Context())
+	process, err := b.Embedded.Join(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	login := "clickhouse://tacho:" + b.Engine.Credentials.Writer.Password + "@"
+	login := "clickhouse://tacho:" + b.Embedded.Credentials.Writer.Password + "@"
 
 	certified := httptest.NewTLSServer(nil)
 	defer certified.Close()
@@ -99,14 +99,14 @@ func TestAServerIsReachedAndEachFailureIsNamed(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if now, err := b.Engine.Join(t.Context()); err != nil || now != process {
+	if now, err := b.Embedded.Join(t.Context()); err != nil || now != process {
 		t.Errorf("the failed logins ended the engine: %v, %v", now, err)
 	}
 }
 
 func TestTheEmbeddedEngineKeepsToItself(t *testing.T) {
 	b := tachotest.Backend(t)
-	if info, err := os.Stat(b.Engine.CredentialsPath()); err != nil || info.Mode().Perm() != 0o600 {
+	if info, err := os.Stat(b.Embedded.CredentialsPath()); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("credentials: %v, %v", info, err)
 	}
 
@@ -126,8 +126,8 @@ func TestTheEmbeddedEngineKeepsToItself(t *testing.T) {
 		"SELECT * FROM file('/etc/hostname', LineAsString)", "SELECT * FROM (SELECT * FROM url('http://127.0.0.1:1/') SETTINGS readonly = 0)",
 		"SELECT 1 SETTINGS max_execution_time = 0", "SELECT 1 SETTINGS max_memory_usage = 0", "SELECT file('config.xml')",
 	}
-	if engine.Confined() {
-		refused = append(refused, "SELECT file('"+b.Engine.CredentialsPath()+"')", "SELECT file('/proc/self/environ')", "SELECT file('/proc/self/fd/0')")
+	if embedded.Confined() {
+		refused = append(refused, "SELECT file('"+b.Embedded.CredentialsPath()+"')", "SELECT file('/proc/self/environ')", "SELECT file('/proc/self/fd/0')")
 	}
 	for _, statement := range refused {
 		if _, _, ok := store.Exception(b.Reader.Exec(t.Context(), statement)); !ok {
@@ -138,7 +138,7 @@ func TestTheEmbeddedEngineKeepsToItself(t *testing.T) {
 
 func TestAnEngineThatCannotStartSaysWhy(t *testing.T) {
 	library := tachotest.File(t, "libchdb.so", "not a library")
-	err := ping(t, backend.Config{Engine: engine.Options{DataDir: filepath.Dir(library), Library: library}})
+	err := ping(t, backend.Config{Embedded: embedded.Options{DataDir: filepath.Dir(library), Library: library}})
 	if err == nil || !strings.Contains(err.Error(), "load the engine library") {
 		t.Errorf("got %v", err)
 	}

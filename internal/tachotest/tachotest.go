@@ -15,18 +15,18 @@ import (
 	"time"
 
 	"github.com/tachograph/tacho/internal/backend"
-	"github.com/tachograph/tacho/internal/engine"
+	"github.com/tachograph/tacho/internal/embedded"
 	"github.com/tachograph/tacho/internal/store"
 )
 
 var (
 	scratch   string // removed by Main
 	databases atomic.Int64
-	shared    *engine.Engine
+	shared    *embedded.Server
 
 	// keepEngine holds the engine open between tests, so that it starts once.
 	keepEngine = sync.OnceValue(func() (err error) {
-		if shared, err = engine.Open(context.Background(), engine.Options{DataDir: DataDir(), Progress: os.Stderr}); err == nil {
+		if shared, err = embedded.Open(context.Background(), embedded.Options{DataDir: DataDir(), Progress: os.Stderr}); err == nil {
 			_, err = shared.Join(context.Background())
 		}
 		return err
@@ -39,7 +39,7 @@ var (
 		if output, err := build.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("%w: %s", err, output)
 		}
-		library, err := engine.Library(context.Background(), "", os.Stderr)
+		library, err := embedded.Library(context.Background(), "", os.Stderr)
 		if err != nil {
 			return "", err
 		}
@@ -50,7 +50,7 @@ var (
 
 // Main is the TestMain of every package that uses this one.
 func Main(m *testing.M) {
-	engine.RunIfChild()
+	embedded.RunIfChild()
 	var err error
 	if scratch, err = os.MkdirTemp("", "tachotest-"); err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -78,7 +78,7 @@ func Backend(t testing.TB) *backend.Backend {
 		t.Fatal(err)
 	}
 	b, err := backend.Open(t.Context(), backend.Config{
-		Engine:   engine.Options{DataDir: DataDir()},
+		Embedded: embedded.Options{DataDir: DataDir()},
 		Database: fmt.Sprintf("test_%d", databases.Add(1)),
 	})
 	if err != nil {

@@ -14,7 +14,7 @@ WITH
     ['', 'None', 'False', '[]', '{}'] AS unset
 SELECT workload, setting, nullIf(before[setting], '') AS good, nullIf(after[setting], '') AS bad
 FROM (
-    SELECT * FROM _turns_for_the_worse
+    SELECT * FROM _first_bad_boots
     WHERE $__param(workload) IN ('', workload) AND $__timeFilter(started_at) AND $__where(architecture, version)
     ORDER BY started_at DESC
     LIMIT 1 BY workload
@@ -31,7 +31,7 @@ ORDER BY workload, NOT mapContains(placement, setting), good IS NULL OR bad IS N
 SELECT
     workload, good_boot_id, toDateTime(good_started_at) AS good_started,
     boot_id AS bad_boot_id, toDateTime(started_at) AS bad_started, outcome, cause, evidence
-FROM _turns_for_the_worse
+FROM _first_bad_boots
 WHERE $__param(workload) IN ('', workload) AND $__timeFilter(started_at) AND $__where(architecture, version)
 ORDER BY workload, started_at DESC
 LIMIT 1 BY workload;

@@ -6,7 +6,7 @@ import (
 
 	"github.com/ClickHouse/ch-go/proto"
 
-	"github.com/tachograph/tacho/ingest/internal/bench"
+	"github.com/tachograph/tacho/ingest/internal/format/bench"
 	"github.com/tachograph/tacho/internal/store"
 )
 

@@ -3,7 +3,7 @@ package rows
 import (
 	"github.com/ClickHouse/ch-go/proto"
 
-	"github.com/tachograph/tacho/ingest/internal/gpu"
+	"github.com/tachograph/tacho/ingest/internal/format/gpu"
 	"github.com/tachograph/tacho/internal/store"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/ClickHouse/ch-go/proto"
 
-	"github.com/tachograph/tacho/ingest/internal/logs"
+	"github.com/tachograph/tacho/ingest/internal/format/logs"
 	"github.com/tachograph/tacho/internal/store"
 )
 

@@ -3,7 +3,7 @@ package rows
 import (
 	"github.com/ClickHouse/ch-go/proto"
 
-	"github.com/tachograph/tacho/ingest/internal/logs"
+	"github.com/tachograph/tacho/ingest/internal/format/logs"
 )
 
 // optionalTimes is a Nullable(DateTime64(3)) column of Unix milliseconds, in which 0 is NULL.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/ClickHouse/ch-go/proto"
 
-	"github.com/tachograph/tacho/ingest/internal/usage"
+	"github.com/tachograph/tacho/ingest/internal/format/usage"
 	"github.com/tachograph/tacho/internal/store"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tachograph/tacho/ingest/internal/bench"
+	"github.com/tachograph/tacho/ingest/internal/format/bench"
 	"github.com/tachograph/tacho/ingest/internal/rows"
 )
 

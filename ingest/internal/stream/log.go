@@ -10,7 +10,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tachograph/tacho/ingest/internal/logs"
+	"github.com/tachograph/tacho/ingest/internal/format/logs"
 	"github.com/tachograph/tacho/ingest/internal/rows"
 )
 

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"errors"
 
-	"github.com/tachograph/tacho/ingest/internal/gpu"
+	"github.com/tachograph/tacho/ingest/internal/format/gpu"
+	"github.com/tachograph/tacho/ingest/internal/format/usage"
 	"github.com/tachograph/tacho/ingest/internal/rows"
-	"github.com/tachograph/tacho/ingest/internal/usage"
 )
 
 // maxQuickLine is well above any line that vLLM writes. It keeps the search for

@@ -7,9 +7,9 @@ import (
 
 	"github.com/valyala/fastjson"
 
-	"github.com/tachograph/tacho/ingest/internal/bench"
-	"github.com/tachograph/tacho/ingest/internal/gpu"
-	"github.com/tachograph/tacho/ingest/internal/logs"
+	"github.com/tachograph/tacho/ingest/internal/format/bench"
+	"github.com/tachograph/tacho/ingest/internal/format/gpu"
+	"github.com/tachograph/tacho/ingest/internal/format/logs"
 )
 
 const (

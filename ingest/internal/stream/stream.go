@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tachograph/tacho/ingest/internal/logs"
+	"github.com/tachograph/tacho/ingest/internal/format/logs"
 	"github.com/tachograph/tacho/ingest/internal/rows"
 	"github.com/tachograph/tacho/ingest/internal/sink"
 )

@@ -1,4 +1,4 @@
-package engine
+package embedded
 
 import (
 	"archive/tar"

@@ -1,4 +1,5 @@
-package gpu
+// Package sampler runs the child process that samples GPUs.
+package sampler
 
 import (
 	"bufio"
@@ -12,6 +13,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/tachograph/tacho/ingest/internal/format/gpu"
 )
 
 // ExitNoDriver is the exit code of a child that found nothing to sample with,
@@ -42,11 +45,11 @@ type Supervisor struct {
 
 // Run passes each sample to emit, which must not block, until ctx ends or the
 // child reports that there is no driver.
-func (s *Supervisor) Run(ctx context.Context, emit func(Sample)) {
+func (s *Supervisor) Run(ctx context.Context, emit func(gpu.Sample)) {
 	s.said = map[string]bool{}
 	pause := s.Pause
 	for {
-		err := s.runChild(ctx, func(sample Sample) {
+		err := s.runChild(ctx, func(sample gpu.Sample) {
 			pause = s.Pause
 			if s.firstTime("on") {
 				s.Log.Info("sampling GPUs", "gpu", sample.Name)
@@ -105,7 +108,7 @@ const WarningPrefix = "warning: "
 
 // runChild returns why the child ended, never nil. Unless ctx ended, it returns
 // only once the child is gone, so stuck children cannot pile up.
-func (s *Supervisor) runChild(ctx context.Context, emit func(Sample)) error {
+func (s *Supervisor) runChild(ctx context.Context, emit func(gpu.Sample)) error {
 	child, err := startChild(s.Command)
 	if err != nil {
 		return fmt.Errorf("start the sampler: %w", err)
@@ -117,7 +120,7 @@ func (s *Supervisor) runChild(ctx context.Context, emit func(Sample)) error {
 	for {
 		select {
 		case line := <-child.samples:
-			sample, err := Parse([]byte(line))
+			sample, err := gpu.Parse([]byte(line))
 			if err != nil {
 				s.warn("unreadable sample: " + err.Error())
 				continue

@@ -1,5 +1,5 @@
-// Package cache refreshes engine_cache from the records that have changed.
-package cache
+// Package derive keeps engine_cache fresh, from the records that have changed.
+package derive
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package engine
+package embedded
 
 import (
 	"bytes"
@@ -68,7 +68,7 @@ func writeJSON(path string, value any) error {
 
 // writeConfig puts the configuration where the confined engine can read it,
 // which is why it holds only hashes of the passwords.
-func (e *Engine) writeConfig(path string) error {
+func (e *Server) writeConfig(path string) error {
 	var text bytes.Buffer
 	err := configTemplate.Execute(&text, map[string]any{
 		"ConfigPath":   path,

@@ -1,6 +1,6 @@
 //go:build !linux
 
-package engine
+package embedded
 
 // Confined reports whether the kernel can keep the engine inside its folder.
 func Confined() bool { return false }

@@ -1,6 +1,6 @@
 -- Each bad boot that came straight after a good one of its workload, on whatever host.
 -- A boot whose log ends before it came up is bad once another follows it, or after an hour of silence.
-CREATE OR REPLACE VIEW _turns_for_the_worse AS
+CREATE OR REPLACE VIEW _first_bad_boots AS
 SELECT *
 FROM (
     SELECT

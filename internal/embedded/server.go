@@ -1,11 +1,11 @@
-// Package engine runs ClickHouse as a child process that every Tacho command
+// Package embedded runs ClickHouse as a child process that every Tacho command
 // on one data folder shares.
 //
 // Each command holds the write end of a FIFO, the lifeline. The engine leaves
 // when the last end closes, which the kernel does even for a killed command.
 // Joining and leaving both happen under the start lock, so a command never
 // joins an engine that is on its way out.
-package engine
+package embedded
 
 import (
 	"context"
@@ -59,8 +59,8 @@ type Process struct {
 // Address is where the native protocol is served.
 func (p Process) Address() string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(p.TCPPort)) }
 
-// Engine is one command's hold on the engine of a data folder. It is safe for concurrent use.
-type Engine struct {
+// Server is one command's hold on the engine of a data folder. It is safe for concurrent use.
+type Server struct {
 	Credentials Credentials
 
 	options Options
@@ -76,7 +76,7 @@ type hold struct {
 }
 
 // Open prepares a data folder. The engine starts on the first Join.
-func Open(ctx context.Context, options Options) (*Engine, error) {
+func Open(ctx context.Context, options Options) (*Server, error) {
 	dir, err := filepath.Abs(options.DataDir)
 	if err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	if options.Progress == nil {
 		options.Progress = io.Discard
 	}
-	e := &Engine{options: options, turn: make(chan struct{}, 1)}
+	e := &Server{options: options, turn: make(chan struct{}, 1)}
 	if err := os.MkdirAll(e.path(storageDir), 0o700); err != nil {
 		return nil, fmt.Errorf("cannot create the data folder (choose another with --data-dir): %w", err)
 	}
@@ -105,15 +105,15 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 }
 
 // CredentialsPath is the 0600 file that holds the generated passwords.
-func (e *Engine) CredentialsPath() string { return e.path(credentialsFile) }
+func (e *Server) CredentialsPath() string { return e.path(credentialsFile) }
 
 // StorageDir is the only folder that the engine can write to.
-func (e *Engine) StorageDir() string { return e.path(storageDir) }
+func (e *Server) StorageDir() string { return e.path(storageDir) }
 
-func (e *Engine) path(name string) string { return filepath.Join(e.options.DataDir, name) }
+func (e *Server) path(name string) string { return filepath.Join(e.options.DataDir, name) }
 
 // Join returns the running engine, starting one if there is none or it has died.
-func (e *Engine) Join(ctx context.Context) (Process, error) {
+func (e *Server) Join(ctx context.Context) (Process, error) {
 	select {
 	case e.turn <- struct{}{}:
 		defer func() { <-e.turn }()
@@ -139,7 +139,7 @@ func (e *Engine) Join(ctx context.Context) (Process, error) {
 }
 
 // Dial connects to the engine, restarting it if need be.
-func (e *Engine) Dial(ctx context.Context) (net.Conn, error) {
+func (e *Server) Dial(ctx context.Context) (net.Conn, error) {
 	process, err := e.Join(ctx)
 	if err != nil {
 		return nil, err
@@ -147,7 +147,7 @@ func (e *Engine) Dial(ctx context.Context) (net.Conn, error) {
 	return new(net.Dialer).DialContext(ctx, "tcp", process.Address())
 }
 
-func (e *Engine) join(ctx context.Context) (*hold, error) {
+func (e *Server) join(ctx context.Context) (*hold, error) {
 	lock, err := filesystem.Lock(ctx, e.path(startLockFile))
 	if err != nil {
 		return nil, err
@@ -177,7 +177,7 @@ func (e *Engine) join(ctx context.Context) (*hold, error) {
 }
 
 // lastProcess is empty if no engine has run here.
-func (e *Engine) lastProcess() Process {
+func (e *Server) lastProcess() Process {
 	var process Process
 	if data, err := os.ReadFile(e.path(processFile)); err == nil {
 		_ = json.Unmarshal(data, &process)
@@ -199,7 +199,7 @@ func (h *hold) release() {
 
 // Close lets go of the engine. The last command to do so waits until the
 // engine has left, so that the folder can be moved or removed at once.
-func (e *Engine) Close() {
+func (e *Server) Close() {
 	e.turn <- struct{}{}
 	defer func() { <-e.turn }()
 	e.closed = true

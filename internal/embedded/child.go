@@ -1,4 +1,4 @@
-package engine
+package embedded
 
 import (
 	"errors"
@@ -28,7 +28,7 @@ const (
 )
 
 // RunIfChild turns this process into the engine, and never returns, if Join
-// started it for that. Every binary that opens an Engine calls it first.
+// started it for that. Every binary that opens an Server calls it first.
 func RunIfChild() {
 	if len(os.Args) < 4 || os.Args[1] != childArgument {
 		return

@@ -1,4 +1,4 @@
-package engine
+package embedded
 
 import (
 	"github.com/landlock-lsm/go-landlock/landlock"

@@ -1,4 +1,4 @@
-package engine
+package embedded
 
 import (
 	"bytes"
@@ -26,7 +26,7 @@ const (
 )
 
 // start launches an engine and fills in held. The caller has the start lock.
-func (e *Engine) start(ctx context.Context, held *hold) error {
+func (e *Server) start(ctx context.Context, held *hold) error {
 	const attempts = 3
 	for attempt := 1; ; attempt++ {
 		err := e.startOnce(ctx, held)
@@ -38,7 +38,7 @@ func (e *Engine) start(ctx context.Context, held *hold) error {
 	}
 }
 
-func (e *Engine) startOnce(ctx context.Context, held *hold) error {
+func (e *Server) startOnce(ctx context.Context, held *hold) error {
 	library, err := Library(ctx, e.options.Library, e.options.Progress)
 	if err != nil {
 		return err
@@ -69,9 +69,9 @@ func (e *Engine) startOnce(ctx context.Context, held *hold) error {
 	return e.awaitListening(ctx, held)
 }
 
-func (e *Engine) configPath() string { return filepath.Join(e.StorageDir(), "config.xml") }
+func (e *Server) configPath() string { return filepath.Join(e.StorageDir(), "config.xml") }
 
-func (e *Engine) spawn(held *hold, library string, alive *os.File) error {
+func (e *Server) spawn(held *hold, library string, alive *os.File) error {
 	config := e.configPath()
 	if err := e.writeConfig(config); err != nil {
 		return err
@@ -148,7 +148,7 @@ func choosePorts(ports ...*int) error {
 }
 
 // awaitListening judges by the socket, because some failures only print and return no error.
-func (e *Engine) awaitListening(ctx context.Context, held *hold) error {
+func (e *Server) awaitListening(ctx context.Context, held *hold) error {
 	for held.alive() {
 		conn, err := net.DialTimeout("tcp", held.process.Address(), time.Second)
 		if err == nil {
@@ -163,7 +163,7 @@ func (e *Engine) awaitListening(ctx context.Context, held *hold) error {
 	return e.startError(errors.New("it exited"))
 }
 
-func (e *Engine) startError(cause error) error {
+func (e *Server) startError(cause error) error {
 	output, _ := os.ReadFile(e.path(outputFile))
 	output = bytes.TrimSpace(output[max(0, len(output)-maxOutputShown):])
 	return store.SetupErrorf("the embedded ClickHouse did not start: %w. Its output (%s):\n%s", cause, e.path(outputFile), output)
