@@ -1,6 +1,7 @@
 package tachotest
 
 import (
+	"compress/gzip"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -24,6 +25,15 @@ func File(t testing.TB, name, content string) string {
 		t.Fatal(err)
 	}
 	return path
+}
+
+// Gzipped is text as a .gz file holds it.
+func Gzipped(text string) string {
+	var packed strings.Builder
+	w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // the level is valid, and a Builder cannot fail
+	_, _ = w.Write([]byte(text))
+	_ = w.Close()
+	return packed.String()
 }
 
 // UUID makes a well-formed UUID from a number. They spread over change marks and shards.

@@ -1,0 +1,56 @@
+// Package sqlfile reads .sql files that are divided by comment lines of the form "-- KEY: VALUE".
+package sqlfile
+
+import (
+	"slices"
+	"strings"
+)
+
+// Section is a line "-- KEY: VALUE" or "-- KEY", and the text up to the next such line.
+type Section struct {
+	Key, Value, Text string
+}
+
+// Sections cuts text at the lines that have one of the keys. The first section has no key: it is what precedes them.
+func Sections(text string, keys ...string) []Section {
+	sections := []Section{{}}
+	for line := range strings.Lines(text) {
+		comment, isComment := strings.CutPrefix(strings.TrimSpace(line), "-- ")
+		if key, value, _ := strings.Cut(comment, ": "); isComment && slices.Contains(keys, key) {
+			sections = append(sections, Section{Key: key, Value: value})
+		} else {
+			sections[len(sections)-1].Text += line
+		}
+	}
+	return sections
+}
+
+// Query is the statement under a line "-- query: NAME", without its closing semicolon. Its comment lines are dropped,
+// because drivers and datasources look for placeholders and macros in comments too.
+type Query struct {
+	Name, SQL string
+}
+
+// List returns the queries of text in order.
+func List(text string) []Query {
+	var queries []Query
+	for _, section := range Sections(text, "query")[1:] {
+		var sql strings.Builder
+		for line := range strings.Lines(section.Text) {
+			if !strings.HasPrefix(strings.TrimSpace(line), "--") {
+				sql.WriteString(line)
+			}
+		}
+		queries = append(queries, Query{section.Value, strings.TrimSuffix(strings.TrimSpace(sql.String()), ";")})
+	}
+	return queries
+}
+
+// Queries returns the SQL of each query of text, by name.
+func Queries(text string) map[string]string {
+	queries := map[string]string{}
+	for _, query := range List(text) {
+		queries[query.Name] = query.SQL
+	}
+	return queries
+}
