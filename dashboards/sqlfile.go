@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tachograph/tacho/internal/macro"
+	"github.com/tachograph/tacho/internal/sqlfile"
 )
 
 //go:embed sql/*.sql
@@ -21,20 +22,11 @@ func mustQuery(file, id string) string {
 
 func mustRead(file, id string) string {
 	content, err := sqlFiles.ReadFile("sql/" + file + ".sql")
-	_, rest, found := strings.Cut(string(content), "-- query: "+id+"\n")
+	sql, found := sqlfile.Queries(string(content))[id]
 	if err != nil || !found {
 		panic(fmt.Sprintf("dashboards: sql/%s.sql has no query %q", file, id))
 	}
-	sql, _, _ := strings.Cut(rest, "-- query: ")
-
-	// The official ClickHouse datasource would look for macros in comments too.
-	var lines []string
-	for line := range strings.Lines(sql) {
-		if !strings.HasPrefix(strings.TrimSpace(line), "--") {
-			lines = append(lines, line)
-		}
-	}
-	return strings.TrimSuffix(strings.TrimSpace(strings.Join(lines, "")), ";")
+	return sql
 }
 
 func mustRewrite(sql string) string {

@@ -3,10 +3,11 @@ package query
 import (
 	"embed"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/tachograph/tacho/internal/sqlfile"
 )
 
 //go:embed reports/*.sql
@@ -57,42 +58,37 @@ var catalog = sync.OnceValue(func() []Report {
 	return reports
 })
 
-var directive = regexp.MustCompile(`^-- (title|description|empty|param|section|note|main|cards|include)(?:: (.*))?$`)
-
 // read adds a report file's directives and SQL. docs/architecture.md describes the format.
 func (r *Report) read(file string) {
 	text, _ := reportFiles.ReadFile("reports/" + file + ".sql") // a test runs every report
-	for line := range strings.Lines(string(text)) {
-		match, last := directive.FindStringSubmatch(strings.TrimSpace(line)), len(r.Sections)-1
-		if match == nil {
-			if last >= 0 {
-				r.Sections[last].sql += line
-			}
-			continue
-		}
-		fields := append(strings.SplitN(match[2], "|", 3), "", "")
+	for _, part := range sqlfile.Sections(string(text), "title", "description", "empty", "param", "section", "note", "main", "cards", "include") {
+		last := len(r.Sections) - 1
+		fields := append(strings.SplitN(part.Value, "|", 3), "", "")
 		for i := range fields {
 			fields[i] = strings.TrimSpace(fields[i])
 		}
-		switch match[1] {
+		switch part.Key {
 		case "title":
-			r.Title = match[2]
+			r.Title = part.Value
 		case "description":
-			r.Description = match[2]
+			r.Description = part.Value
 		case "empty":
-			r.empty = match[2]
+			r.empty = part.Value
 		case "param":
 			r.Params = append(r.Params, Param{fields[0], fields[1], fields[2]})
 		case "section":
 			r.Sections = append(r.Sections, Section{Name: fields[0], Title: fields[1]})
 		case "note":
-			r.Sections[last].notes = append(r.Sections[last].notes, match[2])
+			r.Sections[last].notes = append(r.Sections[last].notes, part.Value)
 		case "cards":
-			r.Sections[last].cards = strings.Fields(match[2])
+			r.Sections[last].cards = strings.Fields(part.Value)
 		case "main":
 			r.main = last
 		case "include":
-			r.read(match[2])
+			r.read(part.Value)
+		}
+		if n := len(r.Sections); n > 0 {
+			r.Sections[n-1].sql += part.Text
 		}
 	}
 }

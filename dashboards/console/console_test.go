@@ -102,7 +102,7 @@ func TestPages(t *testing.T) {
 
 	t.Run("the SQL page", func(t *testing.T) {
 		for _, example := range readQueries("examples") {
-			get(t, base+"/"+sqlAddress(example.sql)).expect(t, http.StatusOK, "<td")
+			get(t, base+"/"+sqlAddress(example.SQL)).expect(t, http.StatusOK, "<td")
 		}
 		many := "?q=" + url.QueryEscape("SELECT arrayJoin(range(2000)) AS n")
 		get(t, base+"/sql"+many).expect(t, http.StatusOK, "The first 500 rows", "<code>lifetime_min_s</code>")
@@ -141,18 +141,18 @@ func TestEnginePageReadsOnlyItsOwnRecords(t *testing.T) {
 	selection := dashboards.Selection{Filters: map[string][]string{"id": id}}
 	var skip string
 	for _, q := range readQueries("engine") {
-		if strings.Contains(skip, q.name) {
+		if strings.Contains(skip, q.Name) {
 			continue
 		}
-		sql, err := selection.Expand(q.sql)
+		sql, err := selection.Expand(q.SQL)
 		if err != nil {
 			t.Fatal(err)
 		}
 		result, err := query.New(db, nil).Select(t.Context(), sql+" SETTINGS max_rows_to_read = "+strconv.Itoa(counts.Engines*9/10))
 		if err != nil {
-			t.Fatalf("%s: %v", q.name, err)
+			t.Fatalf("%s: %v", q.Name, err)
 		}
-		if q.name == "subject" {
+		if q.Name == "subject" {
 			skip = addVariables(selection, result)["skip"]
 		}
 	}

@@ -3,33 +3,26 @@ package console
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/tachograph/tacho/internal/sqlfile"
 	"github.com/tachograph/tacho/query"
 )
 
 const queryTimeout = time.Minute
 
-type namedQuery struct{ name, sql string }
-
-// readQueries returns the queries of sql/<file>.sql, each under a line "-- query: NAME".
-func readQueries(file string) []namedQuery {
+// readQueries returns the queries of sql/<file>.sql. The files are part of the binary, so a mistake panics.
+func readQueries(file string) []sqlfile.Query {
 	text, err := files.ReadFile("sql/" + file + ".sql")
 	if err != nil {
-		panic(err) // The file is part of the binary.
+		panic(err)
 	}
-	var queries []namedQuery
-	for _, part := range strings.Split(string(text), "-- query: ")[1:] {
-		name, sql, _ := strings.Cut(part, "\n")
-		queries = append(queries, namedQuery{name, strings.TrimSuffix(strings.TrimSpace(sql), ";")})
-	}
-	return queries
+	return sqlfile.List(string(text))
 }
 
 func readQuery(file, name string) string {
 	queries := readQueries(file)
-	return queries[slices.IndexFunc(queries, func(q namedQuery) bool { return q.name == name })].sql
+	return queries[slices.IndexFunc(queries, func(q sqlfile.Query) bool { return q.Name == name })].SQL
 }
 
 // answer is a query that is under way.

@@ -54,7 +54,7 @@ func (c *console) sqlPage(w http.ResponseWriter, r *http.Request) {
 	columns := c.ask(r.Context(), readQuery("survey", "columns"), nil)
 	view := sqlView{SQL: r.FormValue("q"), From: r.FormValue("from"), To: r.FormValue("to")}
 	for _, example := range readQueries("examples") {
-		view.Examples = append(view.Examples, link{example.name, sqlAddress(example.sql), example.sql == view.SQL})
+		view.Examples = append(view.Examples, link{example.Name, sqlAddress(example.SQL), example.SQL == view.SQL})
 	}
 	if strings.TrimSpace(view.SQL) != "" {
 		if view.Held = fromElsewhere(r); !view.Held {
