@@ -1,19 +1,18 @@
 package dashboards
 
 import (
-	"regexp"
 	"strings"
-)
 
-// selectToken matches a string, a word or one other character.
-var selectToken = regexp.MustCompile(`'(?:[^'\\]|\\.)*'|\w+|\S`)
+	"github.com/tachograph/tacho/internal/sqltoken"
+)
 
 // Columns returns the names that the panel's outermost SELECT gives, so that it can be styled before it has run. Each
 // must be a plain column or have an alias.
 func (p Panel) Columns() []string {
 	var columns []string
 	depth, selecting, last := 0, false, ""
-	for _, token := range selectToken.FindAllString(p.SQL, -1) {
+	for _, next := range sqltoken.Code(p.SQL) {
+		token := next.Text
 		switch {
 		case token == "(" || token == "[":
 			depth++

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
+	"github.com/tachograph/tacho/internal/sqltoken"
 	"github.com/tachograph/tacho/internal/store"
 )
 
@@ -97,8 +97,14 @@ func (s *session) refuseFileAccess(ctx context.Context, sql string) error {
 // mayNameFile reports whether a name in sql could be that function's. A quoted
 // name can spell it with escapes. A string that has the word is only text.
 func mayNameFile(sql string) bool {
-	return slices.ContainsFunc(token.FindAllString(sql, -1), func(word string) bool {
-		quoted := word[0] == '`' || word[0] == '"'
-		return strings.EqualFold(strings.Trim(word, "`\""), "file") || quoted && strings.Contains(word, `\`)
-	})
+	for _, token := range sqltoken.Code(sql) {
+		switch {
+		case strings.EqualFold(strings.Trim(token.Text, "`\"“”"), "file"),
+			token.Kind == sqltoken.QuotedName && strings.Contains(token.Text, `\`):
+			return true
+		case token.Kind == sqltoken.Heredoc: // or code: to ClickHouse, a$b$ is a name
+			return strings.Contains(strings.ToLower(sql), "file") || strings.Contains(sql, `\`)
+		}
+	}
+	return false
 }

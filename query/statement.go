@@ -4,10 +4,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-)
 
-// token matches what can hide a bracket or a semicolon, then any word or other character.
-var token = regexp.MustCompile(`(?s)--[^\n]*|#[ !][^\n]*|//[^\n]*|/\*.*?\*/|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|` + "`(?:[^`\\\\]|\\\\.)*`" + `|\$\$.*?\$\$|\w+|\S`)
+	"github.com/tachograph/tacho/internal/sqltoken"
+)
 
 // statement is one read-only statement, without its closing semicolon.
 type statement struct {
@@ -17,35 +16,29 @@ type statement struct {
 	explain  bool
 }
 
-func isComment(word string) bool {
-	return len(word) > 1 && (word[0] == '#' || word[:2] == "--" || word[:2] == "//" || word[:2] == "/*")
-}
-
 // parseStatement gives early and clear refusals. The guard against writing is
 // not here but in the reader's grants.
 func parseStatement(sql string) (statement, error) {
 	var words []string
 	end, depth, closed := 0, 0, false
-	for _, at := range token.FindAllStringIndex(sql, -1) {
-		word := sql[at[0]:at[1]]
+	for at, token := range sqltoken.Code(sql) {
+		word := token.Text
 		switch {
-		case isComment(word):
-			continue
 		case word == ";":
 			closed = len(words) > 0
 			continue
 		case closed:
-			return statement{}, invalidf("one statement at a time: there is more after the semicolon\n%s", pointAt(sql, at[0]))
+			return statement{}, invalidf("one statement at a time: there is more after the semicolon\n%s", pointAt(sql, at))
 		case word == "=" && slices.Contains(words, "SETTINGS") && limitSetting.MatchString(words[len(words)-1]):
-			return statement{}, invalidf("a query cannot change its own limits\n%s", pointAt(sql, at[0]))
+			return statement{}, invalidf("a query cannot change its own limits\n%s", pointAt(sql, at))
 		case word == "(":
 			depth++
 		case word == ")":
 			if depth--; depth < 0 {
-				return statement{}, invalidf("syntax error: this ) closes nothing\n%s", pointAt(sql, at[0]))
+				return statement{}, invalidf("syntax error: this ) closes nothing\n%s", pointAt(sql, at))
 			}
 		}
-		words, end = append(words, strings.ToUpper(word)), at[1]
+		words, end = append(words, strings.ToUpper(word)), at+len(word)
 	}
 	if len(words) == 0 {
 		return statement{}, invalidf("the query is empty; try: SELECT * FROM engines LIMIT 10")
@@ -73,13 +66,8 @@ var outputFormatName = regexp.MustCompile(`^(JSON|CSV|TSV|TAB|PRETTY|VERTICAL|NA
 // IsComplete reports whether text ends a statement with a semicolon, as a prompt needs to know.
 func IsComplete(text string) bool {
 	last := ""
-	for _, word := range token.FindAllString(text, -1) {
-		if word == "'" {
-			return false // a string is still open
-		}
-		if !isComment(word) {
-			last = word
-		}
+	for _, token := range sqltoken.Code(text) {
+		last = token.Text
 	}
 	return last == ";"
 }

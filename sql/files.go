@@ -11,6 +11,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/zeebo/xxh3"
+
+	"github.com/tachograph/tacho/internal/sqltoken"
 )
 
 //go:embed migrations views
@@ -166,9 +168,6 @@ func withDurability(statement string) string {
 	return statement + "\nSETTINGS " + durability
 }
 
-// word skips strings and comments, and matches each name outside them.
-var word = regexp.MustCompile(`'(?:[^'\\]|\\.)*'|--.*|\w+`)
-
 // avoidingAlias renames the table alias, always one letter, that is the database's
 // name. ClickHouse writes that name before every table of a view, and then takes it for the alias.
 func (d definition) avoidingAlias(database string) definition {
@@ -176,12 +175,15 @@ func (d definition) avoidingAlias(database string) definition {
 		return d
 	}
 	for i, v := range d.views {
-		d.views[i].statement = word.ReplaceAllStringFunc(v.statement, func(name string) string {
-			if name == database {
-				return name + "_"
+		var renamed strings.Builder
+		from := 0
+		for at, token := range sqltoken.Code(v.statement) {
+			if token.Text == database {
+				renamed.WriteString(v.statement[from:at] + database + "_")
+				from = at + len(database)
 			}
-			return name
-		})
+		}
+		d.views[i].statement = renamed.String() + v.statement[from:]
 	}
 	return d
 }

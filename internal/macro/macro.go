@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tachograph/tacho/internal/sqltoken"
 )
 
 const (
@@ -83,11 +85,12 @@ func (e *expander) expand(sql string, depth int) (string, error) {
 
 // next expands the first token of sql and says how many bytes that took.
 func (e *expander) next(sql string, depth int) (text string, consumed int, err error) {
-	kind, n := nextToken(sql)
+	token := sqltoken.First(sql)
+	n := len(token.Text)
 	switch {
-	case kind == stringToken:
+	case token.Kind == sqltoken.String:
 		return e.expandInString(sql[:n]), n, nil
-	case kind != dollarToken:
+	case token.Text != "$":
 		return sql[:n], n, nil
 	case strings.HasPrefix(sql, prefix):
 		return e.call(sql, depth)
@@ -100,7 +103,7 @@ func (e *expander) next(sql string, depth int) (text string, consumed int, err e
 }
 
 func (e *expander) call(sql string, depth int) (text string, consumed int, err error) {
-	nameEnd := 1 + wordLength(sql[1:])
+	nameEnd := 1 + sqltoken.WordLength(sql[1:])
 	name := sql[len(prefix):nameEnd]
 	if _, known := e.macros[name]; !known && e.partial {
 		return sql[:nameEnd], nameEnd, nil
@@ -144,11 +147,11 @@ func splitArguments(sql string) (args []string, consumed int, err error) {
 	}
 	var arg strings.Builder
 	for i, depth := 1, 0; i < len(sql); {
-		kind, n := nextToken(sql[i:])
-		token := sql[i : i+n]
-		i += n
+		next := sqltoken.First(sql[i:])
+		token := next.Text
+		i += len(token)
 		switch {
-		case kind == commentToken:
+		case next.Kind == sqltoken.Comment:
 			token = " "
 		case depth == 0 && (token == "," || token == ")"):
 			args = append(args, strings.TrimSpace(arg.String()))

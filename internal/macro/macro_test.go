@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tachograph/tacho/internal/sqltoken"
 )
 
 var testScope = Scope{
@@ -119,7 +121,7 @@ func FuzzExpand(f *testing.F) {
 		_, _ = Expand(sql, scope)
 		for _, use := range []string{"$v", "'$v'"} {
 			once, err := Expand(use, scope)
-			if kind, n := nextToken(once + " x"); err != nil || kind != stringToken || n != len(once) {
+			if token := sqltoken.First(once + " x"); err != nil || token.Kind != sqltoken.String || token.Text != once {
 				t.Fatalf("%s = %q, %v", use, once, err)
 			}
 			if twice, err := Expand(once, Scope{}); err != nil || twice != once {
