@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ClickHouse/ch-go"
+	"github.com/ClickHouse/ch-go/chpool"
 	"github.com/ClickHouse/ch-go/proto"
 
 	"github.com/tachograph/tacho/internal/macro"
@@ -51,7 +52,8 @@ func (db *DB) insert(ctx context.Context, statement string, block Block) error {
 		return err
 	}
 	for {
-		client, reused, err := db.inserter(ctx)
+		reused := db.inserters.Stat().IdleResources() > 0
+		client, err := db.inserters.Acquire(ctx)
 		if err != nil {
 			return db.explain(err)
 		}
@@ -59,11 +61,7 @@ func (db *DB) insert(ctx context.Context, statement string, block Block) error {
 			{Key: "optimize_on_insert", Value: strconv.FormatBool(!block.KeepDuplicates)},
 		}})
 		if err == nil {
-			select {
-			case db.inserters <- client:
-			default:
-				_ = client.Close()
-			}
+			client.Release()
 			return nil
 		}
 		_ = client.Close()
@@ -74,12 +72,8 @@ func (db *DB) insert(ctx context.Context, statement string, block Block) error {
 	}
 }
 
-func (db *DB) inserter(ctx context.Context) (client *ch.Client, reused bool, err error) {
-	select {
-	case client := <-db.inserters:
-		return client, true, nil
-	default:
-	}
+// newInserters does not connect.
+func (db *DB) newInserters() (*chpool.Pool, error) {
 	options := ch.Options{
 		Database: db.options.Database, User: db.options.User, Password: db.options.Password,
 		Dialer: dialer{db}, ClientName: "tacho", HandshakeTimeout: 30 * time.Second,
@@ -90,8 +84,7 @@ func (db *DB) inserter(ctx context.Context) (client *ch.Client, reused bool, err
 	for name, value := range db.options.Settings {
 		options.Settings = append(options.Settings, ch.Setting{Key: name, Value: value})
 	}
-	client, err = ch.Dial(ctx, options)
-	return client, false, err
+	return chpool.New(context.Background(), chpool.Options{ClientOptions: options, MaxConns: maxConnections, MaxConnIdleTime: 5 * time.Minute})
 }
 
 type dialer struct{ db *DB }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ClickHouse/ch-go"
+	"github.com/ClickHouse/ch-go/chpool"
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 )
@@ -54,16 +55,16 @@ type Options struct {
 type DB struct {
 	options   Options
 	queries   driver.Conn
-	inserters chan *ch.Client // idle connections of the columnar client
+	inserters *chpool.Pool // of the columnar client
 
-	prepared    atomic.Bool
-	prepareTurn chan struct{}
-	shards      []*DB // fixed once prepared
+	prepared  atomic.Bool
+	preparing chan struct{}
+	shards    []*DB // fixed once prepared
 }
 
 // Open returns a pool without connecting.
 func Open(options Options) (*DB, error) {
-	db := &DB{options: options, inserters: make(chan *ch.Client, maxIdle), prepareTurn: make(chan struct{}, 1)}
+	db := &DB{options: options, preparing: make(chan struct{}, 1)}
 	settings := clickhouse.Settings{}
 	for name, value := range options.Settings {
 		settings[name] = value
@@ -79,6 +80,9 @@ func Open(options Options) (*DB, error) {
 		MaxOpenConns: maxConnections,
 		MaxIdleConns: maxIdle,
 	})
+	if err == nil {
+		db.inserters, err = db.newInserters()
+	}
 	return db, err
 }
 
@@ -110,8 +114,8 @@ func (db *DB) prepare(ctx context.Context) error {
 		return nil
 	}
 	select {
-	case db.prepareTurn <- struct{}{}:
-		defer func() { <-db.prepareTurn }()
+	case db.preparing <- struct{}{}:
+		defer func() { <-db.preparing }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -194,7 +198,7 @@ func (db *DB) Strings(ctx context.Context, statement string) ([]string, error) {
 	return values, err
 }
 
-// Close drops every connection.
+// Close waits for the inserts under way, and drops every connection.
 func (db *DB) Close() error {
 	err := db.queries.Close()
 	if db.prepared.Load() {
@@ -202,14 +206,8 @@ func (db *DB) Close() error {
 			err = errors.Join(err, shard.Close())
 		}
 	}
-	for {
-		select {
-		case client := <-db.inserters:
-			err = errors.Join(err, client.Close())
-		default:
-			return err
-		}
-	}
+	db.inserters.Close()
+	return err
 }
 
 // Identifier quotes a database, table or column name.
