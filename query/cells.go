@@ -3,34 +3,30 @@ package query
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
+
+	"github.com/valyala/fastjson"
 )
 
-// splitCells appends the elements of a JSON array that ClickHouse wrote.
-func splitCells(cells [][]byte, array []byte) [][]byte {
-	start, depth, inString := 0, 0, false
-	for i := 0; i < len(array); i++ {
-		c := array[i]
-		switch {
-		case inString && c == '\\':
-			i++
-		case c == '"':
-			inString = !inString
-		case inString:
-		case c == '[' || c == '{':
-			if depth++; depth == 1 {
-				start = i + 1
-			}
-		case c == ',' && depth == 1, c == ']' && depth == 1:
-			if cell := bytes.TrimSpace(array[start:i]); len(cell) > 0 {
-				cells = append(cells, cell)
-			}
-			start = i + 1
-		case c == ']' || c == '}':
-			depth--
-		}
+// splitter cuts JSON arrays that ClickHouse wrote into their elements, spelled as they were. It reuses its memory,
+// so the cells are valid until the next call.
+type splitter struct {
+	parser fastjson.Parser
+	cells  [][]byte
+}
+
+func (s *splitter) split(array string) ([][]byte, error) {
+	parsed, err := s.parser.Parse(array)
+	if err != nil {
+		return nil, err
 	}
-	return cells
+	elements := parsed.GetArray()
+	s.cells = slices.Grow(s.cells[:0], len(elements))[:len(elements)]
+	for i, element := range elements {
+		s.cells[i] = element.MarshalTo(s.cells[i][:0])
+	}
+	return s.cells, nil
 }
 
 // cellText is a string's content, and the JSON of any other value.

@@ -139,6 +139,7 @@ type groupSpreader struct {
 
 	grouped bool
 	shown   []int
+	group   splitter
 	rows    int
 }
 
@@ -160,7 +161,10 @@ func (g *groupSpreader) row(cells [][]byte) error {
 	if !g.grouped {
 		return g.receiver.row(cells)
 	}
-	values := splitCells(nil, cells[0])
+	values, err := g.group.split(string(cells[0]))
+	if err != nil {
+		return err
+	}
 	var spread [][]byte
 	for _, i := range g.shown {
 		spread = append(spread, values[i])

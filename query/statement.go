@@ -71,14 +71,3 @@ func IsComplete(text string) bool {
 	}
 	return last == ";"
 }
-
-// pointAt shows the line of sql that holds a byte offset, with a caret under it.
-func pointAt(sql string, offset int) string {
-	const context = 60
-	offset = min(max(offset, 0), len(sql))
-	before := []rune(sql[strings.LastIndexByte(sql[:offset], '\n')+1 : offset])
-	rest, _, _ := strings.Cut(sql[offset:], "\n")
-	before, after := before[max(0, len(before)-context):], []rune(rest)
-	line := strings.ReplaceAll(string(before)+string(after[:min(len(after), context)]), "\t", " ")
-	return "  " + line + "\n  " + strings.Repeat(" ", len(before)) + "^"
-}
