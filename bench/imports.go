@@ -22,7 +22,7 @@ import (
 // outcome is what one run of an importer cost.
 type outcome struct {
 	took                 time.Duration
-	memory, engineMemory uint64 // peak resident bytes
+	memory, serverMemory uint64 // peak resident bytes
 	disk                 uint64 // after merging
 }
 
@@ -65,7 +65,7 @@ func (b *bench) imports(ctx context.Context) error {
 		for _, c := range contenders {
 			if len(c.times) > 0 {
 				row(fmt.Sprintf("%s: %d lines, %s", in.name, in.Lines, megabytes(uint64(in.Bytes))), c.name, c.times,
-					fmt.Sprintf("%.1f×", c.times.median()/contenders[0].times.median()), megabytes(c.last.memory), megabytes(c.last.engineMemory), megabytes(c.last.disk))
+					fmt.Sprintf("%.1f×", c.times.median()/contenders[0].times.median()), megabytes(c.last.memory), megabytes(c.last.serverMemory), megabytes(c.last.disk))
 			}
 		}
 	}
@@ -84,7 +84,7 @@ func (b *bench) memory(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			row(in.name+", "+megabytes(uint64(in.Bytes)), timings{cost.took}, megabytes(cost.memory), megabytes(cost.engineMemory))
+			row(in.name+", "+megabytes(uint64(in.Bytes)), timings{cost.took}, megabytes(cost.memory), megabytes(cost.serverMemory))
 		}
 	}
 	return nil
@@ -103,7 +103,7 @@ func (b *bench) inFreshFolder(ctx context.Context, run importer, in input) (outc
 }
 
 // level gives every run the same start: the last one's writes are on disk, and
-// the input and the engine's library are in memory.
+// the input and the server's library are in memory.
 func level(input string) error {
 	syscall.Sync()
 	library, err := embedded.FindLibrary("")
@@ -167,7 +167,7 @@ func mergedSize(ctx context.Context, db *store.DB) (size uint64, err error) {
 	return size, db.Scan(ctx, "SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = currentDatabase()", &size)
 }
 
-// timeCommand runs a command to its end, and watches it and any engine that it starts in dir.
+// timeCommand runs a command to its end, and watches it and any server that it starts in dir.
 func timeCommand(command *exec.Cmd, dir string) (cost outcome, err error) {
 	output, err := os.Create(filepath.Join(dir, "output"))
 	if err != nil {
@@ -200,7 +200,7 @@ func (o *outcome) watch(pid int, dir string) {
 	if text, err := os.ReadFile(filepath.Join(dir, "engine.json")); err == nil {
 		_ = json.Unmarshal(text, &process)
 	}
-	o.memory, o.engineMemory = max(o.memory, peakMemory(pid)), max(o.engineMemory, peakMemory(process.PID))
+	o.memory, o.serverMemory = max(o.memory, peakMemory(pid)), max(o.serverMemory, peakMemory(process.PID))
 }
 
 var highWaterMark = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)

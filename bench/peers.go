@@ -57,7 +57,7 @@ func (*bench) importWithClickHouse(ctx context.Context, in input, dir string) (o
 	if err != nil {
 		return cost, err
 	}
-	return cost, withEngine(ctx, dir, "peer", func(_ *embedded.Server, db *store.DB) (err error) {
+	return cost, withServer(ctx, dir, "peer", func(_ *embedded.Server, db *store.DB) (err error) {
 		if err := expectCount(ctx, db, "SELECT count() FROM usage", in.Lines); err != nil {
 			return err
 		}
@@ -66,8 +66,8 @@ func (*bench) importWithClickHouse(ctx context.Context, in input, dir string) (o
 	})
 }
 
-// withEngine runs the embedded engine with none of Tacho's schema.
-func withEngine(ctx context.Context, dir, database string, work func(*embedded.Server, *store.DB) error) error {
+// withServer runs the embedded server with none of Tacho's schema.
+func withServer(ctx context.Context, dir, database string, work func(*embedded.Server, *store.DB) error) error {
 	e, err := embedded.Open(ctx, embedded.Options{DataDir: dir})
 	if err != nil {
 		return err
@@ -84,10 +84,10 @@ func withEngine(ctx context.Context, dir, database string, work func(*embedded.S
 //go:embed collector.yaml
 var collectorConfig string
 
-// importWithCollector times the engine's start, as for the others, and stops the clock when every line is stored.
+// importWithCollector times the server's start, as for the others, and stops the clock when every line is stored.
 func (b *bench) importWithCollector(ctx context.Context, in input, dir string) (cost outcome, err error) {
 	began := time.Now()
-	err = withEngine(ctx, dir, "default", func(e *embedded.Server, db *store.DB) error {
+	err = withServer(ctx, dir, "default", func(e *embedded.Server, db *store.DB) error {
 		process, err := e.Join(ctx)
 		if err != nil {
 			return err

@@ -61,7 +61,7 @@ var (
 )
 
 // refuseFileAccess closes the scalar file(), which needs no grant. It is the
-// only guard for an embedded engine that the kernel cannot confine. The analysed
+// only guard for an embedded server that the kernel cannot confine. The analysed
 // query is the one place where every spelling of the call shows. It also holds
 // the file's content, so none of it, and no error from it, is passed on.
 func (s *session) refuseFileAccess(ctx context.Context, sql string) error {

@@ -21,7 +21,7 @@ import (
 	schema "github.com/tachograph/tacho/sql"
 )
 
-// shardServer is a real engine that a test can stop and start.
+// shardServer is a real server that a test can stop and start.
 type shardServer struct {
 	options embedded.Options
 	running *embedded.Server

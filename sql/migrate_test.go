@@ -22,7 +22,7 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// bare opens a database on the test engine with no migration.
+// bare opens a database on the test server with no migration.
 func bare(t *testing.T, login store.Options, database string) (*store.DB, store.Options) {
 	login.Database, login.Prepare = database, nil
 	db, err := store.Open(login)
@@ -90,7 +90,7 @@ func TestRetentionCountsFromWhenARowWasStored(t *testing.T) {
 	tachotest.Expect(t, db, stored, "0|1")
 }
 
-// Replicated tables cannot run in the embedded engine, so this goes only as far as ClickHouse's parser.
+// Replicated tables cannot run in the embedded server, so this goes only as far as ClickHouse's parser.
 func TestReplicasGetReplicatedEngines(t *testing.T) {
 	db := tachotest.DB(t)
 	statements, err := schema.ReplicatedStatements()

@@ -19,13 +19,13 @@ import (
 const (
 	pingEvery = 2 * time.Second
 	pingWait  = 3 * time.Second
-	// pingLimit leaves room for the first ping, which starts the engine and migrates.
+	// pingLimit leaves room for the first ping, which starts ClickHouse and migrates.
 	pingLimit = 5 * time.Minute
 )
 
 var errSilent = fmt.Errorf("ClickHouse has not answered for %s", pingWait)
 
-// health knows whether ClickHouse answers. Asking also restarts an embedded engine that has died.
+// health knows whether ClickHouse answers. Asking also restarts an embedded server that has died.
 type health struct {
 	ping  func() (any, error)
 	pings singleflight.Group

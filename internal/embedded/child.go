@@ -27,8 +27,8 @@ const (
 	serveQuery = "SYSTEM START LISTEN HTTP; SYSTEM START LISTEN TCP; SELECT count() FROM file(%d, LineAsString) FORMAT Null"
 )
 
-// RunIfChild turns this process into the engine, and never returns, if Join
-// started it for that. Every binary that opens an Server calls it first.
+// RunIfChild turns this process into the server, and never returns, if Join
+// started it for that. Every binary that opens a Server calls it first.
 func RunIfChild() {
 	if len(os.Args) < 4 || os.Args[1] != childArgument {
 		return
@@ -43,7 +43,7 @@ func RunIfChild() {
 
 func host(library, dataDir string, arguments []string) error {
 	// A service manager signals every process of the unit at once, and the
-	// commands need the engine until they have flushed.
+	// commands need the server until they have flushed.
 	signal.Ignore(syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 
 	startLock, err := os.Open(filepath.Join(dataDir, startLockFile))

@@ -30,7 +30,7 @@ var readableSystemTables = []string{
 	"table_engines", "table_functions", "aggregate_function_combinators",
 }
 
-// Login is a ClickHouse user of the embedded engine.
+// Login is a ClickHouse user of the embedded server.
 type Login struct {
 	User     string `json:"user"`
 	Password string `json:"password"`
@@ -66,16 +66,16 @@ func writeJSON(path string, value any) error {
 	return filesystem.WriteAtomic(path, append(data, '\n'))
 }
 
-// writeConfig puts the configuration where the confined engine can read it,
+// writeConfig puts the configuration where the confined server can read it,
 // which is why it holds only hashes of the passwords.
-func (e *Server) writeConfig(path string) error {
+func (s *Server) writeConfig(path string) error {
 	var text bytes.Buffer
 	err := configTemplate.Execute(&text, map[string]any{
 		"ConfigPath":   path,
-		"MemoryLimit":  e.options.MemoryLimit,
-		"ExtraConfig":  e.options.ExtraConfig,
-		"Writer":       e.Credentials.Writer,
-		"Reader":       e.Credentials.Reader,
+		"MemoryLimit":  s.options.MemoryLimit,
+		"ExtraConfig":  s.options.ExtraConfig,
+		"Writer":       s.Credentials.Writer,
+		"Reader":       s.Credentials.Reader,
 		"Limits":       map[string]int64{"Seconds": int64(store.QueryTimeLimit.Seconds()), "Memory": store.QueryMemoryLimit},
 		"SystemTables": readableSystemTables,
 	})

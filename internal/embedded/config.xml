@@ -10,9 +10,9 @@
   </access_control_improvements>
   <profiles>
     <default/>
-    <!-- The engine's own session logs in as "default" with no password.
-         It takes the only seat, so that no other local process can. -->
-    <engine><max_sessions_for_user>1</max_sessions_for_user></engine>
+    <!-- The server's own session logs in as "default" with no password.
+         That user may have only one session, so no other local process can. -->
+    <owner><max_sessions_for_user>1</max_sessions_for_user></owner>
     <reader>
       <readonly>2</readonly>
       <join_algorithm>hash</join_algorithm>
@@ -35,7 +35,7 @@
     <default>
       <password/>
       <networks><ip>127.0.0.1</ip><ip>::1</ip></networks>
-      <profile>engine</profile>
+      <profile>owner</profile>
     </default>
     <{{.Writer.User}}>
       <password_sha256_hex>{{sha256 .Writer.Password}}</password_sha256_hex>

@@ -5,7 +5,7 @@ import (
 	landlockcall "github.com/landlock-lsm/go-landlock/landlock/syscall"
 )
 
-// Confined reports whether the kernel can keep the engine inside its folder.
+// Confined reports whether the kernel can keep the server inside its folder.
 // Where it cannot, SQL's file() function reads any file, whatever the grants.
 //
 // Landlock's first version forbids moving files between folders, which

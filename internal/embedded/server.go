@@ -1,10 +1,10 @@
 // Package embedded runs ClickHouse as a child process that every Tacho command
 // on one data folder shares.
 //
-// Each command holds the write end of a FIFO, the lifeline. The engine leaves
+// Each command holds the write end of a FIFO, the lifeline. The server leaves
 // when the last end closes, which the kernel does even for a killed command.
 // Joining and leaving both happen under the start lock, so a command never
-// joins an engine that is on its way out.
+// joins a server that is on its way out.
 package embedded
 
 import (
@@ -24,10 +24,10 @@ import (
 	"github.com/tachograph/tacho/internal/filesystem"
 )
 
-// DefaultMemoryLimit caps the engine's memory unless Options says otherwise.
+// DefaultMemoryLimit caps the server's memory unless Options says otherwise.
 const DefaultMemoryLimit = 4 << 30
 
-// Names in the data folder. The engine itself can reach only storageDir.
+// Names in the data folder. The server itself can reach only storageDir.
 const (
 	storageDir      = "engine"
 	credentialsFile = "credentials.json"
@@ -35,11 +35,11 @@ const (
 	outputFile      = "engine.log"
 	lifelineFile    = "engine.fifo"
 	startLockFile   = "engine.lock"
-	aliveLockFile   = "engine.alive" // locked by the engine for as long as it runs
+	aliveLockFile   = "engine.alive" // locked by the server for as long as it runs
 	usersLockFile   = "engine.users" // share-locked by each command that has joined
 )
 
-// Options says where and how the engine runs. Those of the command that starts it hold.
+// Options says where and how the server runs. Those of the command that starts it hold.
 type Options struct {
 	DataDir     string
 	Library     string // "" finds or fetches it
@@ -49,7 +49,7 @@ type Options struct {
 	ExtraConfig string    // XML added to ClickHouse's configuration
 }
 
-// Process describes a running engine. It listens on 127.0.0.1 only.
+// Process describes a running server. It listens on 127.0.0.1 only.
 type Process struct {
 	PID      int `json:"pid"`
 	TCPPort  int `json:"tcp_port"`
@@ -59,23 +59,23 @@ type Process struct {
 // Address is where the native protocol is served.
 func (p Process) Address() string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(p.TCPPort)) }
 
-// Server is one command's hold on the engine of a data folder. It is safe for concurrent use.
+// Server is one command's hold on the ClickHouse of a data folder. It is safe for concurrent use.
 type Server struct {
 	Credentials Credentials
 
 	options Options
-	turn    chan struct{} // guards the fields below; a channel, so that waiting can be cancelled
+	lock    chan struct{} // guards the fields below; a channel, so that waiting can be cancelled
 	held    *hold
 	closed  bool
 }
 
 type hold struct {
-	process  Process
-	lifeline *os.File
-	seat     *os.File
+	process   Process
+	lifeline  *os.File
+	usersLock *os.File
 }
 
-// Open prepares a data folder. The engine starts on the first Join.
+// Open prepares a data folder. The server starts on the first Join.
 func Open(ctx context.Context, options Options) (*Server, error) {
 	dir, err := filepath.Abs(options.DataDir)
 	if err != nil {
@@ -91,82 +91,82 @@ func Open(ctx context.Context, options Options) (*Server, error) {
 	if options.Progress == nil {
 		options.Progress = io.Discard
 	}
-	e := &Server{options: options, turn: make(chan struct{}, 1)}
-	if err := os.MkdirAll(e.path(storageDir), 0o700); err != nil {
+	s := &Server{options: options, lock: make(chan struct{}, 1)}
+	if err := os.MkdirAll(s.path(storageDir), 0o700); err != nil {
 		return nil, fmt.Errorf("cannot create the data folder (choose another with --data-dir): %w", err)
 	}
-	lock, err := filesystem.Lock(ctx, e.path(startLockFile))
+	lock, err := filesystem.Lock(ctx, s.path(startLockFile))
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = lock.Close() }()
-	e.Credentials, err = loadCredentials(e.CredentialsPath())
-	return e, err
+	s.Credentials, err = loadCredentials(s.CredentialsPath())
+	return s, err
 }
 
 // CredentialsPath is the 0600 file that holds the generated passwords.
-func (e *Server) CredentialsPath() string { return e.path(credentialsFile) }
+func (s *Server) CredentialsPath() string { return s.path(credentialsFile) }
 
-// StorageDir is the only folder that the engine can write to.
-func (e *Server) StorageDir() string { return e.path(storageDir) }
+// StorageDir is the only folder that the server can write to.
+func (s *Server) StorageDir() string { return s.path(storageDir) }
 
-func (e *Server) path(name string) string { return filepath.Join(e.options.DataDir, name) }
+func (s *Server) path(name string) string { return filepath.Join(s.options.DataDir, name) }
 
-// Join returns the running engine, starting one if there is none or it has died.
-func (e *Server) Join(ctx context.Context) (Process, error) {
+// Join returns the running server, starting one if there is none or it has died.
+func (s *Server) Join(ctx context.Context) (Process, error) {
 	select {
-	case e.turn <- struct{}{}:
-		defer func() { <-e.turn }()
+	case s.lock <- struct{}{}:
+		defer func() { <-s.lock }()
 	case <-ctx.Done():
 		return Process{}, ctx.Err()
 	}
-	if e.closed {
+	if s.closed {
 		return Process{}, errors.New("the embedded engine is closed")
 	}
-	if e.held != nil {
-		if e.held.alive() {
-			return e.held.process, nil
+	if s.held != nil {
+		if s.held.alive() {
+			return s.held.process, nil
 		}
-		e.held.release()
-		e.held = nil
+		s.held.release()
+		s.held = nil
 	}
-	held, err := e.join(ctx)
+	held, err := s.join(ctx)
 	if err != nil {
 		return Process{}, err
 	}
-	e.held = held
+	s.held = held
 	return held.process, nil
 }
 
-// Dial connects to the engine, restarting it if need be.
-func (e *Server) Dial(ctx context.Context) (net.Conn, error) {
-	process, err := e.Join(ctx)
+// Dial connects to the server, restarting it if need be.
+func (s *Server) Dial(ctx context.Context) (net.Conn, error) {
+	process, err := s.Join(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return new(net.Dialer).DialContext(ctx, "tcp", process.Address())
 }
 
-func (e *Server) join(ctx context.Context) (*hold, error) {
-	lock, err := filesystem.Lock(ctx, e.path(startLockFile))
+func (s *Server) join(ctx context.Context) (*hold, error) {
+	lock, err := filesystem.Lock(ctx, s.path(startLockFile))
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = lock.Close() }()
 
-	held := &hold{process: e.lastProcess()}
-	if held.seat, err = os.OpenFile(e.path(usersLockFile), os.O_CREATE|os.O_RDWR, 0o600); err != nil {
+	held := &hold{process: s.lastProcess()}
+	if held.usersLock, err = os.OpenFile(s.path(usersLockFile), os.O_CREATE|os.O_RDWR, 0o600); err != nil {
 		return nil, err
 	}
-	if err = unix.Flock(int(held.seat.Fd()), unix.LOCK_SH); err == nil {
-		// Opening fails unless an engine holds the other end.
-		held.lifeline, err = os.OpenFile(e.path(lifelineFile), os.O_WRONLY|unix.O_NONBLOCK, 0)
+	if err = unix.Flock(int(held.usersLock.Fd()), unix.LOCK_SH); err == nil {
+		// Opening fails unless a server holds the other end.
+		held.lifeline, err = os.OpenFile(s.path(lifelineFile), os.O_WRONLY|unix.O_NONBLOCK, 0)
 		if err == nil {
-			err = e.awaitListening(ctx, held)
+			err = s.awaitListening(ctx, held)
 		}
 		if err != nil && ctx.Err() == nil {
 			_ = held.lifeline.Close()
-			err = e.start(ctx, held)
+			err = s.start(ctx, held)
 		}
 	}
 	if err != nil {
@@ -176,16 +176,16 @@ func (e *Server) join(ctx context.Context) (*hold, error) {
 	return held, nil
 }
 
-// lastProcess is empty if no engine has run here.
-func (e *Server) lastProcess() Process {
+// lastProcess is empty if no server has run here.
+func (s *Server) lastProcess() Process {
 	var process Process
-	if data, err := os.ReadFile(e.path(processFile)); err == nil {
+	if data, err := os.ReadFile(s.path(processFile)); err == nil {
 		_ = json.Unmarshal(data, &process)
 	}
 	return process
 }
 
-// alive reports whether the engine still holds its end of the lifeline.
+// alive reports whether the server still holds its end of the lifeline.
 func (h *hold) alive() bool {
 	fds := []unix.PollFd{{Fd: int32(h.lifeline.Fd()), Events: unix.POLLOUT}}
 	_, _ = unix.Poll(fds, 0)
@@ -194,22 +194,22 @@ func (h *hold) alive() bool {
 
 func (h *hold) release() {
 	_ = h.lifeline.Close()
-	_ = h.seat.Close()
+	_ = h.usersLock.Close()
 }
 
-// Close lets go of the engine. The last command to do so waits until the
-// engine has left, so that the folder can be moved or removed at once.
-func (e *Server) Close() {
-	e.turn <- struct{}{}
-	defer func() { <-e.turn }()
-	e.closed = true
-	if e.held == nil {
+// Close lets go of the server. The last command to do so waits until the
+// server has left, so that the folder can be moved or removed at once.
+func (s *Server) Close() {
+	s.lock <- struct{}{}
+	defer func() { <-s.lock }()
+	s.closed = true
+	if s.held == nil {
 		return
 	}
-	e.held.release()
-	e.held = nil
+	s.held.release()
+	s.held = nil
 	for deadline := time.Now().Add(shutdownLimit + time.Second); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
-		if isLocked(e.path(usersLockFile)) || !isLocked(e.path(aliveLockFile)) {
+		if isLocked(s.path(usersLockFile)) || !isLocked(s.path(aliveLockFile)) {
 			return
 		}
 	}

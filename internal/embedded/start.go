@@ -25,12 +25,12 @@ const (
 	maxOutputShown = 2000
 )
 
-// start launches an engine and fills in held. The caller has the start lock.
-func (e *Server) start(ctx context.Context, held *hold) error {
+// start launches a server and fills in held. The caller has the start lock.
+func (s *Server) start(ctx context.Context, held *hold) error {
 	const attempts = 3
 	for attempt := 1; ; attempt++ {
-		err := e.startOnce(ctx, held)
-		// A port that was free when chosen can be taken before the engine binds it.
+		err := s.startOnce(ctx, held)
+		// A port that was free when chosen can be taken before the server binds it.
 		if err == nil || attempt == attempts || !strings.Contains(err.Error(), "Address already in use") {
 			return err
 		}
@@ -38,60 +38,60 @@ func (e *Server) start(ctx context.Context, held *hold) error {
 	}
 }
 
-func (e *Server) startOnce(ctx context.Context, held *hold) error {
-	library, err := Library(ctx, e.options.Library, e.options.Progress)
+func (s *Server) startOnce(ctx context.Context, held *hold) error {
+	library, err := Library(ctx, s.options.Library, s.options.Progress)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
 
-	// This waits for an engine that is still shutting down.
-	alive, err := filesystem.Lock(ctx, e.path(aliveLockFile))
+	// This waits for a server that is still shutting down.
+	alive, err := filesystem.Lock(ctx, s.path(aliveLockFile))
 	if err != nil {
 		return fmt.Errorf("an earlier engine (process %d) has not left: %w", held.process.PID, err)
 	}
 	defer func() { _ = alive.Close() }()
 
-	if e.options.Port != 0 {
-		held.process.TCPPort = e.options.Port
+	if s.options.Port != 0 {
+		held.process.TCPPort = s.options.Port
 	}
 	if err := choosePorts(&held.process.TCPPort, &held.process.HTTPPort); err != nil {
 		return err
 	}
-	if err := e.spawn(held, library, alive); err != nil {
+	if err := s.spawn(held, library, alive); err != nil {
 		return fmt.Errorf("cannot start the embedded ClickHouse: %w", err)
 	}
-	if err := writeJSON(e.path(processFile), held.process); err != nil {
+	if err := writeJSON(s.path(processFile), held.process); err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(e.configPath()) }() // read once, and SQL could read it too
-	return e.awaitListening(ctx, held)
+	defer func() { _ = os.Remove(s.configPath()) }() // read once, and SQL could read it too
+	return s.awaitListening(ctx, held)
 }
 
-func (e *Server) configPath() string { return filepath.Join(e.StorageDir(), "config.xml") }
+func (s *Server) configPath() string { return filepath.Join(s.StorageDir(), "config.xml") }
 
-func (e *Server) spawn(held *hold, library string, alive *os.File) error {
-	config := e.configPath()
-	if err := e.writeConfig(config); err != nil {
+func (s *Server) spawn(held *hold, library string, alive *os.File) error {
+	config := s.configPath()
+	if err := s.writeConfig(config); err != nil {
 		return err
 	}
-	// A new FIFO, so that commands that held the last engine's see it as dead.
-	fifo := e.path(lifelineFile)
+	// A new FIFO, so that commands that held the last server's see it as dead.
+	fifo := s.path(lifelineFile)
 	_ = os.Remove(fifo)
 	if err := unix.Mkfifo(fifo, 0o600); err != nil {
 		return fmt.Errorf("create %s: %w", fifo, err)
 	}
-	engineEnd, err := os.OpenFile(fifo, os.O_RDONLY|unix.O_NONBLOCK, 0)
+	serverEnd, err := os.OpenFile(fifo, os.O_RDONLY|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = engineEnd.Close() }()
+	defer func() { _ = serverEnd.Close() }()
 	if held.lifeline, err = os.OpenFile(fifo, os.O_WRONLY, 0); err != nil {
 		return err
 	}
-	_ = os.Rename(e.path(outputFile), e.path(outputFile+".1"))
-	output, err := os.OpenFile(e.path(outputFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	_ = os.Rename(s.path(outputFile), s.path(outputFile+".1"))
+	output, err := os.OpenFile(s.path(outputFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
@@ -101,14 +101,14 @@ func (e *Server) spawn(held *hold, library string, alive *os.File) error {
 	if err != nil {
 		return err
 	}
-	child := exec.Command(executable, childArgument, library, e.options.DataDir,
-		"--config-file="+config, "--path="+e.StorageDir(), "--listen_host=127.0.0.1",
+	child := exec.Command(executable, childArgument, library, s.options.DataDir,
+		"--config-file="+config, "--path="+s.StorageDir(), "--listen_host=127.0.0.1",
 		"--tcp_port="+strconv.Itoa(held.process.TCPPort), "--http_port="+strconv.Itoa(held.process.HTTPPort))
 	child.Args[0] = os.Args[0]
-	child.Dir = e.StorageDir()
-	child.Env = []string{"TZ=UTC", "TERM=dumb", "HOME=" + e.StorageDir(), "TMPDIR=" + e.StorageDir()} // none of this process's secrets
+	child.Dir = s.StorageDir()
+	child.Env = []string{"TZ=UTC", "TERM=dumb", "HOME=" + s.StorageDir(), "TMPDIR=" + s.StorageDir()} // none of this process's secrets
 	child.Stdout, child.Stderr = output, output
-	child.ExtraFiles = []*os.File{engineEnd, alive}
+	child.ExtraFiles = []*os.File{serverEnd, alive}
 	child.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Ctrl-C in one command must not stop it for the others
 	if err := child.Start(); err != nil {
 		return err
@@ -148,7 +148,7 @@ func choosePorts(ports ...*int) error {
 }
 
 // awaitListening judges by the socket, because some failures only print and return no error.
-func (e *Server) awaitListening(ctx context.Context, held *hold) error {
+func (s *Server) awaitListening(ctx context.Context, held *hold) error {
 	for held.alive() {
 		conn, err := net.DialTimeout("tcp", held.process.Address(), time.Second)
 		if err == nil {
@@ -157,14 +157,14 @@ func (e *Server) awaitListening(ctx context.Context, held *hold) error {
 		select {
 		case <-time.After(2 * time.Millisecond):
 		case <-ctx.Done():
-			return e.startError(ctx.Err())
+			return s.startError(ctx.Err())
 		}
 	}
-	return e.startError(errors.New("it exited"))
+	return s.startError(errors.New("it exited"))
 }
 
-func (e *Server) startError(cause error) error {
-	output, _ := os.ReadFile(e.path(outputFile))
+func (s *Server) startError(cause error) error {
+	output, _ := os.ReadFile(s.path(outputFile))
 	output = bytes.TrimSpace(output[max(0, len(output)-maxOutputShown):])
-	return store.SetupErrorf("the embedded ClickHouse did not start: %w. Its output (%s):\n%s", cause, e.path(outputFile), output)
+	return store.SetupErrorf("the embedded ClickHouse did not start: %w. Its output (%s):\n%s", cause, s.path(outputFile), output)
 }

@@ -24,8 +24,8 @@ var (
 	databases atomic.Int64
 	shared    *embedded.Server
 
-	// keepEngine holds the engine open between tests, so that it starts once.
-	keepEngine = sync.OnceValue(func() (err error) {
+	// keepServer holds the server open between tests, so that it starts once.
+	keepServer = sync.OnceValue(func() (err error) {
 		if shared, err = embedded.Open(context.Background(), embedded.Options{DataDir: DataDir(), Progress: os.Stderr}); err == nil {
 			_, err = shared.Join(context.Background())
 		}
@@ -64,17 +64,17 @@ func Main(m *testing.M) {
 	os.Exit(code)
 }
 
-// DataDir is the data folder of the engine behind Backend and DB. The binary
+// DataDir is the data folder of the server behind Backend and DB. The binary
 // can share it: pass it as --data-dir, and a DB's Name as --database.
 func DataDir() string { return filepath.Join(scratch, "data") }
 
-// Backend opens a new, migrated database on the engine that the package's tests share.
+// Backend opens a new, migrated database on the server that the package's tests share.
 func Backend(t testing.TB) *backend.Backend {
 	t.Helper()
 	if scratch == "" {
 		t.Fatal("this package's TestMain must call tachotest.Main")
 	}
-	if err := keepEngine(); err != nil {
+	if err := keepServer(); err != nil {
 		t.Fatal(err)
 	}
 	b, err := backend.Open(t.Context(), backend.Config{
