@@ -33,6 +33,11 @@ func RunIfChild() {
 	if len(os.Args) < 4 || os.Args[1] != childArgument {
 		return
 	}
+	// Without the lifeline these are a user's arguments, which must not choose a library to load.
+	var lifeline unix.Stat_t
+	if unix.Fstat(lifelineFD, &lifeline) != nil || lifeline.Mode&unix.S_IFMT != unix.S_IFIFO {
+		return
+	}
 	if err := host(os.Args[2], os.Args[3], os.Args[4:]); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
