@@ -117,3 +117,5 @@ require (
 )
 
 ignore node_modules
+
+tool golang.org/x/exp/cmd/apidiff
