@@ -22,6 +22,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # Tacho's own deprecations turn other modules away from names that are exported for its commands and tests.
+      - linters: [staticcheck]
+        text: 'SA1019: [("*]*github\.com/tachograph/tacho/'
     paths:
       - node_modules
 formatters:

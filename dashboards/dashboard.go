@@ -2,6 +2,8 @@
 // Grafana's JSON, and package console into web pages.
 //
 // A panel is one Panel value in its dashboard's file, and one query under "-- query: ID" in sql/<dashboard>.sql.
+//
+// Deprecated: These definitions are exported only for the packages that draw them. Use grafana.Files or console.New.
 package dashboards
 
 // GridWidth is the sum of the widths of panels that fill a line.

@@ -50,6 +50,8 @@ type Service struct {
 
 // New returns a service that runs Tacho's own SQL on db and users' SQL on
 // reader. With a nil reader, users' SQL is refused.
+//
+// Deprecated: Use tacho.Open and DB.Queries. No other module can make the arguments.
 func New(db, reader *store.DB) *Service {
 	s := &Service{own: &session{db: db}, slots: make(chan struct{}, maxConcurrent)}
 	if reader != nil {
@@ -59,6 +61,8 @@ func New(db, reader *store.DB) *Service {
 }
 
 // Select runs SQL that is Tacho's own and has no macros left.
+//
+// Deprecated: Use UserSelect or SQL. Select runs on the login that can write.
 func (s *Service) Select(ctx context.Context, sql string) (*Result, error) {
 	collected := newCollector(store.QueryRowLimit)
 	return collected.result, s.own.run(ctx, sql, collected)

@@ -64,6 +64,8 @@ var limitSetting = regexp.MustCompile(`^\W?(READONLY|MAX_EXECUTION_TIME|MAX_(UNT
 var outputFormatName = regexp.MustCompile(`^(JSON|CSV|TSV|TAB|PRETTY|VERTICAL|NATIVE|PARQUET|ARROW|MARKDOWN|VALUES|ROWBINARY|NULL|XML)`)
 
 // IsComplete reports whether text ends a statement with a semicolon, as a prompt needs to know.
+//
+// Deprecated: It is for the prompt of tacho sql. Service.SQL takes a statement with or without a semicolon.
 func IsComplete(text string) bool {
 	last := ""
 	for _, token := range sqltoken.Code(text) {

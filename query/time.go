@@ -17,6 +17,8 @@ var (
 // ParseTime reads one end of a time range: a month, a date or a date and time
 // (in UTC unless it has a zone), a span before now such as 7d or 90m, "now", or
 // seconds or milliseconds since 1970. The empty string gives the zero time, an open end.
+//
+// Deprecated: It is for Tacho's flags and routes. A Request takes a time.Time, from package time.
 func ParseTime(text string, now time.Time) (time.Time, error) {
 	switch text = strings.TrimSpace(text); {
 	case text == "":
@@ -44,6 +46,8 @@ func ParseTime(text string, now time.Time) (time.Time, error) {
 }
 
 // ParseRange reads both ends with ParseTime, and refuses a range that runs backwards.
+//
+// Deprecated: It is for Tacho's flags and routes. A Request takes a time.Time, from package time.
 func ParseRange(fromText, toText string, now time.Time) (from, to time.Time, err error) {
 	if from, err = ParseTime(fromText, now); err != nil {
 		return from, to, invalidf("from: %w", err)

@@ -6,6 +6,8 @@ import (
 )
 
 // Write prints a result that was made without the database, in one of Formats.
+//
+// Deprecated: Use Service.SQL or Service.Report, which write each format, or encoding/json.
 func (r *Result) Write(w io.Writer, format string) error {
 	out, err := newOutput(format, w, false)
 	if err != nil {

@@ -18,6 +18,8 @@ import (
 )
 
 // Options shapes the schema.
+//
+// Deprecated: Use tacho.Config.
 type Options struct {
 	// Cluster spreads a new database over the cluster of this name. An existing database remembers it.
 	Cluster   string
@@ -40,6 +42,8 @@ type state struct {
 // Migrate creates the database or brings it up to date, and returns the logins
 // of its shards if it has any. It refuses a server that is too old, and a
 // database that a later Tacho has written.
+//
+// Deprecated: Use tacho.Open, which migrates. No other module can make the login.
 func Migrate(ctx context.Context, login store.Options, options Options) ([]store.Options, error) {
 	d, err := load(embedded)
 	if err != nil {

@@ -11,12 +11,16 @@ import (
 )
 
 // Forever is the retention period that removes the one in force.
+//
+// Deprecated: Use tacho.Forever.
 const Forever time.Duration = -1
 
 // Retention says how long bulky rows are kept. Zero leaves a period as it is.
 //
 // A period counts from when a row was stored, not from the time in it, so
 // importing an old file never discards it.
+//
+// Deprecated: Use tacho.Retention.
 type Retention struct {
 	Logs, Stats, GPUSamples time.Duration
 }

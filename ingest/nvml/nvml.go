@@ -22,6 +22,8 @@ func (e noDriverError) Error() string { return string(e) }
 //
 // The driver may end the process or leave threads stuck for good: call Main only
 // in a child that ingest.Ingester.SampleGPUs supervises, and exit after it.
+//
+// Deprecated: It is for the child of tacho serve. To sample a machine's GPUs, run tacho serve on it.
 func Main(library string, interval time.Duration, stdin io.Reader, stdout, stderr io.Writer) int {
 	ended := make(chan error, 2)
 	go func() { ended <- sample(library, interval, stdout, stderr) }()
