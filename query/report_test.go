@@ -8,6 +8,7 @@ import (
 
 	"github.com/tachograph/tacho/ingest"
 	"github.com/tachograph/tacho/internal/tachotest"
+	"github.com/tachograph/tacho/internal/tachotest/ingesttest"
 )
 
 func TestEngineReports(t *testing.T) {
@@ -34,13 +35,7 @@ func TestEngineReports(t *testing.T) {
 		"b": life("short", february.Add(time.Hour), 3, "0.10.0rc1", `, "gpu_memory_utilization": 0.5`) +
 			life("running", time.Now().Add(-11*time.Minute), 1, "0.10.0.post1", `, "gpu_memory_utilization": 0.5`),
 	} {
-		in, err := ingest.New(db, ingest.Options{Host: host, Labels: map[string]string{"team": host[:1]}, Stdin: strings.NewReader(content)})
-		if err == nil {
-			_, err = in.Import(t.Context(), "-")
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
+		ingesttest.Import(t, db, ingest.Options{Host: host, Labels: map[string]string{"team": host[:1]}, Stdin: strings.NewReader(content)}, "-")
 	}
 
 	march := february.AddDate(0, 1, 0)

@@ -13,6 +13,7 @@ import (
 	"github.com/tachograph/tacho/internal/backup"
 	"github.com/tachograph/tacho/internal/store"
 	"github.com/tachograph/tacho/internal/tachotest"
+	"github.com/tachograph/tacho/internal/tachotest/ingesttest"
 	schema "github.com/tachograph/tacho/sql"
 )
 
@@ -24,29 +25,29 @@ func TestMovingToAClusterAndBack(t *testing.T) {
 		records.WriteString(tachotest.Start(tachotest.UUID(n), time.Now(), `"source": "moved"`))
 	}
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "usage.json"), []byte(records.String()), 0o600))
-	must(t, os.WriteFile(filepath.Join(dir, "app.log"), []byte("one\ntwo\n"), 0o600))
-	importInto(t, single, ingest.Options{}, dir)
+	tachotest.Must(t, os.WriteFile(filepath.Join(dir, "usage.json"), []byte(records.String()), 0o600))
+	tachotest.Must(t, os.WriteFile(filepath.Join(dir, "app.log"), []byte("one\ntwo\n"), 0o600))
+	ingesttest.Import(t, single, ingest.Options{}, dir)
 
 	move := func(from, to *store.DB) {
 		var file bytes.Buffer
 		_, err := backup.Write(t.Context(), from, &file)
-		must(t, err)
+		tachotest.Must(t, err)
 		_, err = backup.Restore(t.Context(), to, bytes.NewReader(file.Bytes()))
-		must(t, err)
-		must(t, ingest.RefreshEngines(t.Context(), to))
+		tachotest.Must(t, err)
+		tachotest.Must(t, ingest.RefreshEngines(t.Context(), to))
 	}
 	move(single, clustered)
 
 	// A daemon that reads the same files again adds nothing.
 	in, err := ingest.New(clustered, ingest.Options{DataDir: t.TempDir()})
-	must(t, err)
+	tachotest.Must(t, err)
 	daemon, err := in.NewDaemon(ingest.DaemonOptions{Paths: []string{dir}})
-	must(t, err)
+	tachotest.Must(t, err)
 	defer daemon.Close()
 	stop := make(chan struct{})
 	close(stop)
-	must(t, daemon.Run(t.Context(), stop))
+	tachotest.Must(t, daemon.Run(t.Context(), stop))
 	tachotest.Expect(t, clustered, "SELECT count() FROM sources WHERE daemon IS NOT NULL", "2")
 
 	move(clustered, back)

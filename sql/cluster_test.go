@@ -17,6 +17,7 @@ import (
 	"github.com/tachograph/tacho/internal/fleet"
 	"github.com/tachograph/tacho/internal/store"
 	"github.com/tachograph/tacho/internal/tachotest"
+	"github.com/tachograph/tacho/internal/tachotest/ingesttest"
 	"github.com/tachograph/tacho/query"
 	schema "github.com/tachograph/tacho/sql"
 )
@@ -30,23 +31,23 @@ type shardServer struct {
 func (s *shardServer) start(t *testing.T) {
 	var err error
 	s.running, err = embedded.Open(t.Context(), s.options)
-	must(t, err)
+	tachotest.Must(t, err)
 	_, err = s.running.Join(t.Context())
-	must(t, err)
+	tachotest.Must(t, err)
 }
 
 func startCluster(t *testing.T) (servers [2]*shardServer, dsn string) {
 	var shards string
 	for i := range servers {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		must(t, err)
+		tachotest.Must(t, err)
 		port := listener.Addr().(*net.TCPAddr).Port
-		must(t, listener.Close())
+		tachotest.Must(t, listener.Close())
 		servers[i] = &shardServer{options: embedded.Options{DataDir: t.TempDir(), Port: port}}
 		shards += fmt.Sprintf("<shard><replica><host>127.0.0.1</host><port>%d</port><user>tacho</user><password>shared</password></replica></shard>", port)
 	}
 	for _, server := range servers {
-		must(t, os.WriteFile(filepath.Join(server.options.DataDir, "credentials.json"), []byte(`{"writer": {"user": "tacho", "password": "shared"}}`), 0o600))
+		tachotest.Must(t, os.WriteFile(filepath.Join(server.options.DataDir, "credentials.json"), []byte(`{"writer": {"user": "tacho", "password": "shared"}}`), 0o600))
 		server.options.ExtraConfig = "<remote_servers><pair>" + shards + "</pair></remote_servers>"
 		server.start(t)
 		t.Cleanup(func() { server.running.Close() })
@@ -56,7 +57,7 @@ func startCluster(t *testing.T) (servers [2]*shardServer, dsn string) {
 
 func openBackend(t *testing.T, config backend.Config) *store.DB {
 	b, err := backend.Open(t.Context(), config)
-	must(t, err)
+	tachotest.Must(t, err)
 	t.Cleanup(b.Close)
 	return b.DB
 }
@@ -83,9 +84,9 @@ func TestAClusterAnswersAsOneServerDoes(t *testing.T) {
 	dir := t.TempDir()
 	// It ends long enough ago for nothing to turn stale between the two answers.
 	_, err := fleet.Write(dir, fleet.Options{Seed: 1, Days: 2, Now: time.Now().AddDate(0, -2, 0)})
-	must(t, err)
+	tachotest.Must(t, err)
 	for _, db := range []*store.DB{clustered, single} {
-		importInto(t, db, ingest.Options{PathLabels: fleet.PathLabels}, dir)
+		ingesttest.Import(t, db, ingest.Options{PathLabels: fleet.PathLabels}, dir)
 	}
 
 	tachotest.Expect(t, clustered, "SELECT count(), countIf(shards > 1) FROM (SELECT uniqExact(_shard_num) AS shards FROM usage_records GROUP BY uuid) HAVING count() > 0",
@@ -116,7 +117,7 @@ func TestAClusterAnswersAsOneServerDoes(t *testing.T) {
 		servers[1].running.Close()
 		unstated := openBackend(t, backend.Config{DSN: dsn}) // the database remembers its cluster
 		in, err := ingest.New(unstated, ingest.Options{Stdin: strings.NewReader(content.String())})
-		must(t, err)
+		tachotest.Must(t, err)
 		done := make(chan error, 1)
 		go func() { _, err := in.Import(t.Context(), "-"); done <- err }()
 		select {
@@ -125,7 +126,7 @@ func TestAClusterAnswersAsOneServerDoes(t *testing.T) {
 		case <-time.After(time.Second):
 		}
 		servers[1].start(t)
-		must(t, <-done)
+		tachotest.Must(t, <-done)
 		tachotest.Expect(t, clustered, "SELECT count() FROM engines WHERE source = 'late'", "100")
 	})
 

@@ -10,35 +10,19 @@ import (
 	"github.com/tachograph/tacho/ingest"
 	"github.com/tachograph/tacho/internal/store"
 	"github.com/tachograph/tacho/internal/tachotest"
+	"github.com/tachograph/tacho/internal/tachotest/ingesttest"
 	schema "github.com/tachograph/tacho/sql"
 )
 
 func TestMain(m *testing.M) { tachotest.Main(m) }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // bare opens a database on the test server with no migration.
 func bare(t *testing.T, login store.Options, database string) (*store.DB, store.Options) {
 	login.Database, login.Prepare = database, nil
 	db, err := store.Open(login)
-	must(t, err)
+	tachotest.Must(t, err)
 	t.Cleanup(func() { _ = db.Close() })
 	return db, login
-}
-
-func importInto(t testing.TB, db *store.DB, options ingest.Options, paths ...string) {
-	t.Helper()
-	in, err := ingest.New(db, options)
-	must(t, err)
-	summary, err := in.Import(t.Context(), paths...)
-	if must(t, err); len(summary.Failed) > 0 {
-		t.Fatal(summary.Failed)
-	}
 }
 
 func TestMigratingAtOnceTwiceAndFromTheFuture(t *testing.T) {
@@ -57,11 +41,11 @@ func TestMigratingAtOnceTwiceAndFromTheFuture(t *testing.T) {
 	const history = "SELECT count() FROM schema_versions"
 	before := tachotest.Lines(t, db, history)
 	_, err := schema.Migrate(t.Context(), login, schema.Options{})
-	must(t, err)
+	tachotest.Must(t, err)
 	tachotest.Expect(t, db, history, before...)
 	tachotest.Expect(t, db, "SELECT name FROM system.tables WHERE database = 'racing' AND engine LIKE '%MergeTree' AND engine_full NOT LIKE '%fsync_after_insert = 1%'")
 
-	must(t, db.Exec(t.Context(), "INSERT INTO schema_versions (version) SELECT 999"))
+	tachotest.Must(t, db.Exec(t.Context(), "INSERT INTO schema_versions (version) SELECT 999"))
 	if _, err := schema.Migrate(t.Context(), login, schema.Options{}); err == nil || !strings.Contains(err.Error(), "version 999, which is newer") {
 		t.Errorf("a newer database gave %v", err)
 	}
@@ -72,7 +56,7 @@ func TestRetentionCountsFromWhenARowWasStored(t *testing.T) {
 	_, login := bare(t, db.Options(), db.Name())
 	retain := func(r schema.Retention) {
 		_, err := schema.Migrate(t.Context(), login, schema.Options{Retention: r})
-		must(t, err)
+		tachotest.Must(t, err)
 	}
 	const expiring = "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine_full LIKE '%TTL stored_at%' ORDER BY name"
 	retain(schema.Retention{Logs: time.Hour, Stats: time.Hour, GPUSamples: time.Hour})
@@ -80,13 +64,13 @@ func TestRetentionCountsFromWhenARowWasStored(t *testing.T) {
 	retain(schema.Retention{Stats: schema.Forever})
 	tachotest.Expect(t, db, expiring, "gpu_readings", "log_lines")
 
-	importInto(t, db, ingest.Options{}, tachotest.File(t, "old.log", "2020-01-01T00:00:00Z INFO 01-01 00:00:00 api_server.py:1] vLLM API server version 0.6.4\n"))
+	ingesttest.Import(t, db, ingest.Options{}, tachotest.File(t, "old.log", "2020-01-01T00:00:00Z INFO 01-01 00:00:00 api_server.py:1] vLLM API server version 0.6.4\n"))
 	const stored = "SELECT (SELECT count() FROM logs), (SELECT count() FROM boots)"
-	must(t, db.Exec(t.Context(), "OPTIMIZE TABLE log_lines FINAL"))
+	tachotest.Must(t, db.Exec(t.Context(), "OPTIMIZE TABLE log_lines FINAL"))
 	tachotest.Expect(t, db, stored, "1|1")
 
-	must(t, db.Exec(t.Context(), "ALTER TABLE log_lines UPDATE stored_at = now() - 7200 WHERE 1 SETTINGS mutations_sync = 1"))
-	must(t, db.Exec(t.Context(), "OPTIMIZE TABLE log_lines FINAL"))
+	tachotest.Must(t, db.Exec(t.Context(), "ALTER TABLE log_lines UPDATE stored_at = now() - 7200 WHERE 1 SETTINGS mutations_sync = 1"))
+	tachotest.Must(t, db.Exec(t.Context(), "OPTIMIZE TABLE log_lines FINAL"))
 	tachotest.Expect(t, db, stored, "0|1")
 }
 
@@ -94,12 +78,12 @@ func TestRetentionCountsFromWhenARowWasStored(t *testing.T) {
 func TestReplicasGetReplicatedEngines(t *testing.T) {
 	db := tachotest.DB(t)
 	statements, err := schema.ReplicatedStatements()
-	must(t, err)
+	tachotest.Must(t, err)
 	for _, statement := range statements {
 		if strings.Contains(statement, "CREATE TABLE") && !strings.Contains(statement, "ENGINE = Replicated") {
 			t.Errorf("not replicated: %s", statement)
 		}
-		must(t, db.Exec(t.Context(), "EXPLAIN AST "+statement))
+		tachotest.Must(t, db.Exec(t.Context(), "EXPLAIN AST "+statement))
 	}
 	const want = "ReplicatedReplacingMergeTree('/clickhouse/tacho/main/tacho/1/engine_cache', 'b:9000', version)"
 	if !strings.Contains(fmt.Sprint(statements), want) {
@@ -112,7 +96,7 @@ func TestADatabaseMayBeCalledLikeANameInTheViews(t *testing.T) {
 	for _, name := range []string{"s", "usage", "engines", "my-fleet"} {
 		db, named := bare(t, login, name)
 		_, err := schema.Migrate(t.Context(), named, schema.Options{})
-		must(t, err)
+		tachotest.Must(t, err)
 		for _, view := range []string{"boots", "findings", "heartbeats", "runs"} {
 			tachotest.Expect(t, db, "SELECT count() FROM "+view, "0")
 		}

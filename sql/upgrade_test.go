@@ -12,6 +12,7 @@ import (
 	"github.com/tachograph/tacho/ingest"
 	"github.com/tachograph/tacho/internal/store"
 	"github.com/tachograph/tacho/internal/tachotest"
+	"github.com/tachograph/tacho/internal/tachotest/ingesttest"
 	schema "github.com/tachograph/tacho/sql"
 )
 
@@ -48,7 +49,7 @@ func migrationsHash(t *testing.T, version int) string {
 	files, _ := filepath.Glob("migrations/*.sql")
 	for _, file := range files[:version] {
 		text, err := os.ReadFile(file)
-		must(t, err)
+		tachotest.Must(t, err)
 		hash.Write(text)
 	}
 	return fmt.Sprintf("%x\n", hash.Sum(nil))
@@ -58,16 +59,16 @@ func recordRelease(t *testing.T, db *store.DB, dir string, version int) {
 	inputs, _ := filepath.Glob("testdata/inputs/*")
 	for _, input := range inputs {
 		content, err := os.ReadFile(input)
-		must(t, err)
-		importInto(t, db, ingest.Options{Host: "gpu-1", Labels: map[string]string{"team": "search"}, Stdin: strings.NewReader(string(content))}, "-")
+		tachotest.Must(t, err)
+		ingesttest.Import(t, db, ingest.Options{Host: "gpu-1", Labels: map[string]string{"team": "search"}, Stdin: strings.NewReader(string(content))}, "-")
 	}
 	files := map[string]string{"answers.txt": answers(t, db, releaseQuestions), "migrations.sha256": migrationsHash(t, version)}
 	for _, table := range tachotest.Lines(t, db, "SELECT name FROM system.tables WHERE database = currentDatabase() AND total_rows > 0 AND name != 'schema_versions'") {
 		files[table+".tsv"] = strings.Join(tachotest.Lines(t, db, "SELECT formatRow('TSV', *) FROM "+table), "")
 	}
-	must(t, os.MkdirAll(dir, 0o755))
+	tachotest.Must(t, os.MkdirAll(dir, 0o755))
 	for name, content := range files {
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
+		tachotest.Must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
 	}
 }
 
@@ -85,16 +86,16 @@ func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
 	for _, dir := range releases {
 		read := func(name string) string {
 			content, err := os.ReadFile(filepath.Join(dir, name))
-			must(t, err)
+			tachotest.Must(t, err)
 			return string(content)
 		}
 		version, err := strconv.Atoi(filepath.Base(dir))
-		must(t, err)
+		tachotest.Must(t, err)
 		if migrationsHash(t, version) != read("migrations.sha256") {
 			t.Fatalf("a migration up to %d has changed since its release: add a new one instead", version)
 		}
 		db, login := bare(t, current.Options(), fmt.Sprint("release_", version))
-		must(t, schema.MigrateTo(t.Context(), login, uint32(version)))
+		tachotest.Must(t, schema.MigrateTo(t.Context(), login, uint32(version)))
 		tables, _ := filepath.Glob(dir + "/*.tsv")
 		for _, path := range tables {
 			table := strings.TrimSuffix(filepath.Base(path), ".tsv")
@@ -103,11 +104,11 @@ func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
 			if table == "rejected_records" {
 				columns = "* REPLACE (now() AS time)" // or they would have expired by now
 			}
-			must(t, db.Exec(t.Context(), "INSERT INTO "+table+" SELECT "+columns+" FROM format(TSV, ?, ?)", structure, read(table+".tsv")))
+			tachotest.Must(t, db.Exec(t.Context(), "INSERT INTO "+table+" SELECT "+columns+" FROM format(TSV, ?, ?)", structure, read(table+".tsv")))
 		}
 
 		_, err = schema.Migrate(t.Context(), login, schema.Options{})
-		must(t, err)
+		tachotest.Must(t, err)
 		var questions []string
 		for line := range strings.Lines(read("answers.txt")) {
 			if strings.HasPrefix(line, "SELECT") {

@@ -24,7 +24,7 @@ func descriptions(t *testing.T) map[string]string {
 	files, _ := filepath.Glob("views/*/*.sql")
 	for _, file := range files {
 		text, err := os.ReadFile(file)
-		must(t, err)
+		tachotest.Must(t, err)
 		for _, match := range headed.FindAllStringSubmatch(string(text), -1) {
 			firstParagraph, _, _ := strings.Cut(strings.ReplaceAll(match[1], "-- on each shard\n", ""), "--\n")
 			found[match[2]] = strings.TrimSpace(strings.ReplaceAll(firstParagraph, "-- ", ""))
@@ -39,9 +39,9 @@ func TestViewsKeepTheirColumnsAndTheManualDescribesThem(t *testing.T) {
 	var promised, index, manual strings.Builder
 	for _, view := range publicViews(t, db) {
 		rows, err := db.Query(t.Context(), "SELECT * FROM "+view)
-		must(t, err)
+		tachotest.Must(t, err)
 		returned := rows.ColumnTypes()
-		must(t, rows.Close())
+		tachotest.Must(t, rows.Close())
 		if !slices.Contains(rows.Columns(), "host") || !slices.Contains(rows.Columns(), "labels") || described[view] == "" {
 			t.Errorf("%s lacks host, labels or a description", view)
 		}

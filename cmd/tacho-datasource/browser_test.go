@@ -1,13 +1,11 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -16,19 +14,19 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/tachograph/tacho/dashboards"
 	"github.com/tachograph/tacho/internal/tachotest"
+	"github.com/tachograph/tacho/internal/tachotest/browsertest"
 )
 
 // testBrowser uses the built module.js as a person would, in the page of dashboards/plugin/test.
-func testBrowser(t *testing.T, plugin *plugin, daemon *daemon) {
+func testBrowser(t *testing.T, plugin *plugin, daemonURL string) {
 	b := openHost(t, plugin)
 
-	b.write("#tacho-url", daemon.url)
+	b.write("#tacho-url", daemonURL)
 	b.write("#tacho-token", "wrong")
 	b.click("#save")
 	b.await("#health", "refused the token")
@@ -45,10 +43,10 @@ func testBrowser(t *testing.T, plugin *plugin, daemon *daemon) {
 	b.keys(kb.Tab + ") AS longest_s FROM engines WHERE host IN ($ho")
 	b.await(".suggest-widget", "$host")
 	b.keys(kb.Tab + ") GROUP BY 1 ")
-	b.do(chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(kb.ModifierCtrl)))
+	b.Do(chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(kb.ModifierCtrl)))
 	b.await("#frame", oddHost)
 	b.await("#frame", "40 mins") // 2400, in the unit that the backend gave
-	b.screenshot("sql")
+	b.Screenshot("plugin-sql")
 
 	b.clickText("label", "Time series")
 	b.await("#error", "needs a time column")
@@ -61,7 +59,7 @@ func testBrowser(t *testing.T, plugin *plugin, daemon *daemon) {
 	b.write("input[id$=-where]", "host=$host"+kb.Enter)
 	b.write("input[id$=-by]", "team"+kb.Enter)
 	b.poll(`/odd\s+OddForCausalLM/.test(document.querySelector('#frame').innerText) && !document.querySelector('#frame').innerText.includes('Llama')`)
-	b.screenshot("report")
+	b.Screenshot("plugin-report")
 	b.choose("input[id$=-report]", "Engines")
 	b.poll(`document.querySelector('#frame').innerText.split('OddForCausalLM').length === 6`)
 	b.write("input[id$=-param-limit]", "1"+kb.Tab)
@@ -156,66 +154,37 @@ func grafanaAPI(plugin *plugin, site string) http.Handler {
 	return mux
 }
 
-// tab is a Chromium tab, in which any script error fails the test.
-type tab struct {
-	t   *testing.T
-	ctx context.Context
-}
+// tab is a tab on the page that hosts the plugin.
+type tab struct{ browsertest.Tab }
 
 func openHost(t *testing.T, plugin *plugin) tab {
 	t.Helper()
-	chromium, noBrowser := exec.LookPath("chromium")
-	_, noPackages := os.Stat(filepath.Join(tachotest.Root(), "dashboards/plugin/node_modules"))
-	if (noBrowser != nil || noPackages != nil) && os.Getenv("CI") == "" {
-		t.Skip("needs chromium, and make plugin-deps")
+	if _, err := os.Stat(filepath.Join(tachotest.Root(), "dashboards/plugin/node_modules")); err != nil && os.Getenv("CI") == "" {
+		t.Skip("needs make plugin-deps")
 	}
 	site := t.TempDir()
-	run(t, "node", "dashboards/plugin/build.js", filepath.Join(site, "plugin"))
-	run(t, "node", "dashboards/plugin/test/build.js", site)
+	tachotest.Run(t, "node", "dashboards/plugin/build.js", filepath.Join(site, "plugin"))
+	tachotest.Run(t, "node", "dashboards/plugin/test/build.js", site)
 	server := httptest.NewServer(grafanaAPI(plugin, site))
 	t.Cleanup(server.Close)
 
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(chromium), chromedp.WindowSize(1280, 1000),
-		chromedp.Flag("disable-component-update", true))
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
-	t.Cleanup(cancel)
-
-	err := chromedp.Listen(ctx, func(event any) {
-		if thrown, ok := event.(*runtime.EventExceptionThrown); ok && t.Context().Err() == nil {
-			t.Errorf("Chromium: %.1000s", literal(thrown.ExceptionDetails.Exception))
-		}
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	b := tab{t, ctx}
-	b.do(chromedp.Navigate(server.URL))
+	b := tab{browsertest.Open(t, browsertest.Options{Width: 1280, Height: 1000})}
+	b.Do(chromedp.Navigate(server.URL))
 	b.await("#save", "Save")
 	return b
 }
 
-func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
-	b.t.Helper()
-	if err := chromedp.Do(b.ctx, steps...); err != nil {
-		b.t.Fatal(err)
-	}
-}
-
 func (b tab) evaluate(script string) any {
-	b.t.Helper()
-	return must(chromedp.Run(b.ctx, chromedp.Evaluate[any]("Promise.resolve(eval("+literal(script)+")).then(v => v ?? false)", chromedp.EvalAwaitPromise)))(b.t)
+	b.T.Helper()
+	return browsertest.Run(b.Tab, chromedp.Evaluate[any]("Promise.resolve(eval("+literal(script)+")).then(v => v ?? false)", chromedp.EvalAwaitPromise))
 }
 
 func (b tab) poll(condition string) {
-	b.t.Helper()
+	b.T.Helper()
 	for deadline := time.Now().Add(time.Minute); b.evaluate(condition) != true; time.Sleep(50 * time.Millisecond) {
-		if b.t.Failed() || time.Now().After(deadline) {
-			b.screenshot("failure")
-			b.t.Fatalf("never true: %s\nThe page says:\n%s", condition, b.evaluate("document.body.innerText"))
+		if b.T.Failed() || time.Now().After(deadline) {
+			b.Screenshot("plugin-failure")
+			b.T.Fatalf("never true: %s\nThe page says:\n%s", condition, b.evaluate("document.body.innerText"))
 		}
 	}
 }
@@ -225,46 +194,35 @@ func finder(selector, text string) string {
 }
 
 func (b tab) await(selector, text string) {
-	b.t.Helper()
+	b.T.Helper()
 	b.poll(finder(selector, text) + " !== undefined")
 }
 
 func (b tab) click(selector string) {
-	b.t.Helper()
+	b.T.Helper()
 	b.clickText(selector, "")
 }
 
 func (b tab) clickText(selector, text string) {
-	b.t.Helper()
+	b.T.Helper()
 	b.await(selector, text)
 	at := b.evaluate("(r => [r.x + 8, r.y + 8])(" + finder(selector, text) + ".getBoundingClientRect())").([]any)
-	b.do(chromedp.MouseClickXY(at[0].(float64), at[1].(float64)))
+	b.Do(chromedp.MouseClickXY(at[0].(float64), at[1].(float64)))
 }
 
 func (b tab) keys(text string) {
-	b.t.Helper()
-	b.do(chromedp.KeyEvent(text))
+	b.T.Helper()
+	b.Do(chromedp.KeyEvent(text))
 }
 
 func (b tab) write(selector, text string) {
-	b.t.Helper()
+	b.T.Helper()
 	b.click(selector)
 	b.keys(text)
 }
 
 func (b tab) choose(selector, option string) {
-	b.t.Helper()
+	b.T.Helper()
 	b.write(selector, strings.ToLower(option))
 	b.clickText("[role=option]", option)
-}
-
-// screenshot leaves a picture in $TACHO_SCREENSHOTS, if that is set.
-func (b tab) screenshot(name string) {
-	b.t.Helper()
-	if dir := os.Getenv("TACHO_SCREENSHOTS"); dir != "" {
-		picture := must(chromedp.Run(b.ctx, chromedp.CaptureScreenshot()))(b.t)
-		if err := os.WriteFile(filepath.Join(dir, "plugin-"+name+".png"), picture, 0o600); err != nil {
-			b.t.Fatal(err)
-		}
-	}
 }

@@ -16,14 +16,14 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/genproto/pluginv2"
 )
 
-func testHealth(t *testing.T, plugin *plugin, daemon *daemon) {
+func testHealth(t *testing.T, plugin *plugin, daemonURL string) {
 	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>") }))
 	defer other.Close()
-	moved := httptest.NewServer(http.RedirectHandler(daemon.url+"/v1/query", http.StatusTemporaryRedirect))
+	moved := httptest.NewServer(http.RedirectHandler(daemonURL+"/v1/query", http.StatusTemporaryRedirect))
 	defer moved.Close()
 
 	// A proxy with a private certificate, which serves Tacho under a path.
-	proxy := httptest.NewUnstartedServer(http.StripPrefix("/tacho", httputil.NewSingleHostReverseProxy(must(url.Parse(daemon.url))(t))))
+	proxy := httptest.NewUnstartedServer(http.StripPrefix("/tacho", httputil.NewSingleHostReverseProxy(must(url.Parse(daemonURL))(t))))
 	proxy.Config.ErrorLog = log.New(io.Discard, "", 0)
 	proxy.StartTLS()
 	defer proxy.Close()
@@ -32,21 +32,23 @@ func testHealth(t *testing.T, plugin *plugin, daemon *daemon) {
 		return plugin.configureWith(proxy.URL+"/tacho/", model{"tlsAuthWithCACert": true}, map[string]string{"readToken": readToken, "tlsCACert": certificate})
 	}
 
+	gone := httptest.NewServer(nil)
+	gone.Close()
 	for _, c := range []struct {
 		source source
 		want   string
 	}{
-		{plugin.configure(daemon.url, readToken+"\n"), "Connected. Engines: "},
+		{plugin.configure(daemonURL, readToken+"\n"), "Connected. Engines: "},
 		{trusting(authority), "Connected. Engines: "},
 		{trusting("not a certificate"), "settings cannot be used"},
 		{plugin.configure(proxy.URL+"/tacho", readToken), "CA certificate"},
-		{plugin.configure(daemon.url, ""), "needs a token"},
-		{plugin.configure(daemon.url, "wrong"), "refused the token"},
-		{plugin.configure(daemon.url, ingestToken), "read token"},
+		{plugin.configure(daemonURL, ""), "needs a token"},
+		{plugin.configure(daemonURL, "wrong"), "refused the token"},
+		{plugin.configure(daemonURL, ingestToken), "read token"},
 		{plugin.configure("", readToken), "set the URL"},
-		{plugin.configure(strings.TrimPrefix(daemon.url, "http://"), readToken), "set the URL"},
-		{plugin.configure(strings.Replace(daemon.url, "//", "//me:"+readToken+"@", 1), ""), "put the token under Read token"},
-		{plugin.configure("http://"+freeAddress(t), readToken), `Check that "tacho serve" is running`},
+		{plugin.configure(strings.TrimPrefix(daemonURL, "http://"), readToken), "set the URL"},
+		{plugin.configure(strings.Replace(daemonURL, "//", "//me:"+readToken+"@", 1), ""), "put the token under Read token"},
+		{plugin.configure(gone.URL, readToken), `Check that "tacho serve" is running`},
 		{plugin.configure(other.URL, readToken), "does not seem to be Tacho"},
 		{plugin.configure(moved.URL, readToken), "307"},
 	} {
@@ -57,7 +59,7 @@ func testHealth(t *testing.T, plugin *plugin, daemon *daemon) {
 		}
 	}
 
-	if status, body, err := plugin.configure(daemon.url, "wrong").resource(t.Context(), "reports"); status != http.StatusForbidden {
+	if status, body, err := plugin.configure(daemonURL, "wrong").resource(t.Context(), "reports"); status != http.StatusForbidden {
 		t.Errorf("a wrong token gives %d, %v, %s; want 403, as Grafana signs its user out on 401", status, err, body)
 	}
 }

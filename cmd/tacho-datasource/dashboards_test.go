@@ -29,7 +29,7 @@ type provisioned struct {
 func provision(t *testing.T, flags ...string) map[string]provisioned {
 	t.Helper()
 	dir := t.TempDir()
-	run(t, tachotest.Binary(t), append([]string{"grafana", dir}, flags...)...)
+	tachotest.Run(t, tachotest.Binary(t), append([]string{"grafana", dir}, flags...)...)
 
 	queries := map[string]provisioned{}
 	for _, d := range dashboards.All() {
@@ -231,10 +231,10 @@ func testFilters(t *testing.T, source source) {
 }
 
 func testEmptyDatabase(t *testing.T, plugin *plugin) {
-	daemon := newDaemon(t)
-	daemon.serve(t, t.TempDir())
-	source := plugin.configure(daemon.url, readToken)
-	eventually(t, "the folder to be listed as waiting", func() bool { return len(source.rows(t, "SELECT state FROM sources")) > 0 })
+	db := tachotest.DB(t)
+	daemonURL := serve(t, db, t.TempDir())
+	source := plugin.configure(daemonURL, readToken)
+	tachotest.Eventually(t, "whether the folder is listed", "1", func() string { return source.rows(t, "SELECT count() > 0 FROM sources")[0][0] })
 	expectNothing(t, source, "ingestion/sources")
 	for _, alert := range dashboards.Alerts() {
 		if frame := source.frame(t, model{"rawSql": alert.SQL, "format": "numbers"}); len(frame.Fields) > 0 {

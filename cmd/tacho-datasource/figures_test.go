@@ -56,10 +56,10 @@ func testCorpus(t *testing.T, plugin *plugin) {
 	for _, name := range []string{"usage/a100-workstation.jsonl", "engines", "pipelines", "benchmarks"} {
 		files = append(files, tachotest.Corpus(t, name))
 	}
-	daemon := newDaemon(t)
-	daemon.ingest(t, files...)
-	daemon.serve(t, t.TempDir())
-	source := plugin.configure(daemon.url, readToken)
+	db := tachotest.DB(t)
+	tachotest.Import(t, db, files...)
+	daemonURL := serve(t, db, t.TempDir())
+	source := plugin.configure(daemonURL, readToken)
 	source.span = backend.TimeRange{From: time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC), To: time.Now().AddDate(1, 0, 0)}
 
 	for _, c := range []struct {

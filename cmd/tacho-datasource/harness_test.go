@@ -5,14 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
@@ -24,6 +22,7 @@ import (
 	goplugin "github.com/hashicorp/go-plugin"
 
 	"github.com/tachograph/tacho/dashboards"
+	"github.com/tachograph/tacho/internal/store"
 	"github.com/tachograph/tacho/internal/tachotest"
 )
 
@@ -34,78 +33,26 @@ const (
 
 func TestMain(m *testing.M) { tachotest.Main(m) }
 
+// must is tachotest.Must for a call that has a result.
 func must[T any](value T, err error) func(*testing.T) T {
 	return func(t *testing.T) T {
 		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
+		tachotest.Must(t, err)
 		return value
 	}
 }
 
-func run(t *testing.T, name string, args ...string) {
+// serve runs the real daemon on db, and returns its address once it is ready.
+func serve(t *testing.T, db *store.DB, args ...string) string {
 	t.Helper()
-	command := exec.Command(name, args...)
-	command.Dir = tachotest.Root()
-	if output, err := command.CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", command, err, output)
-	}
-}
-
-func eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(100 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("gave up waiting for " + what)
-		}
-	}
-}
-
-// daemon is the real tacho binary, with a database of its own.
-type daemon struct {
-	url     string
-	storage []string
-}
-
-func newDaemon(t *testing.T) *daemon {
-	t.Helper()
-	return &daemon{storage: []string{"--data-dir", tachotest.DataDir(), "--database", tachotest.DB(t).Name()}}
-}
-
-func (d *daemon) ingest(t *testing.T, args ...string) {
-	t.Helper()
-	run(t, tachotest.Binary(t), append(append([]string{"import"}, d.storage...), args...)...)
-}
-
-func (d *daemon) serve(t *testing.T, args ...string) {
-	t.Helper()
-	address := freeAddress(t)
-	d.url = "http://" + address
-	serve := exec.Command(tachotest.Binary(t), append(append([]string{"serve", "--listen", address}, d.storage...), args...)...)
-	serve.Env = append(os.Environ(), "TACHO_READ_TOKEN="+readToken, "TACHO_INGEST_TOKEN="+ingestToken)
-	var log bytes.Buffer
-	serve.Stderr = &log
-	if err := serve.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		_ = serve.Process.Signal(syscall.SIGTERM)
-		if err := serve.Wait(); err != nil {
-			t.Errorf("tacho serve: %v\n%s", err, &log)
-		}
+	url, _ := tachotest.Serve(t, []string{"TACHO_READ_TOKEN=" + readToken, "TACHO_INGEST_TOKEN=" + ingestToken}, tachotest.On(db, "serve", args...)...)
+	tachotest.Eventually(t, "/readyz", "200 OK", func() string {
+		response, err := http.Get(url + "/readyz")
+		tachotest.Must(t, err)
+		defer response.Body.Close()
+		return response.Status
 	})
-	eventually(t, "tacho serve", func() bool {
-		response, err := http.Get(d.url + "/readyz")
-		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
-	})
-}
-
-func freeAddress(t *testing.T) string {
-	t.Helper()
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))(t)
-	defer listener.Close()
-	return listener.Addr().String()
+	return url
 }
 
 // plugin is the built backend, launched as Grafana launches it.
@@ -121,7 +68,7 @@ func launchPlugin(t *testing.T) *plugin {
 	var manifest struct{ Executable string }
 	readJSON(t, filepath.Join(tachotest.Root(), "dashboards/plugin/src/plugin.json"), &manifest)
 	path := filepath.Join(t.TempDir(), fmt.Sprintf("%s_%s_%s", manifest.Executable, runtime.GOOS, runtime.GOARCH))
-	run(t, "go", "build", "-ldflags=-s -w", "-o", path, "./cmd/tacho-datasource")
+	tachotest.Run(t, "go", "build", "-ldflags=-s -w", "-o", path, "./cmd/tacho-datasource")
 
 	client := goplugin.NewClient(&goplugin.ClientConfig{
 		Cmd: exec.Command(path),

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tachograph/tacho/internal/fleet"
+	"github.com/tachograph/tacho/internal/tachotest"
 )
 
 // oddHost would end a SQL string, open a macro and inject markup, if it were ever taken as anything but text.
@@ -20,13 +21,13 @@ func TestPlugin(t *testing.T) {
 
 	files := t.TempDir()
 	must(fleet.Write(files, fleet.Options{Seed: 1, Days: 2}))(t)
-	daemon := newDaemon(t)
-	daemon.ingest(t, "--path-labels", fleet.PathLabels, files)
-	daemon.ingest(t, "--host", oddHost, "--label", "team=odd", "--label", "site=a=b", writeLifetimes(t))
-	daemon.serve(t, "--path-labels", fleet.PathLabels, files)
-	source := plugin.configure(daemon.url, readToken)
-	eventually(t, "the files to be followed", func() bool {
-		return source.rows(t, "SELECT countIf(state = 'following') > 0 AND countIf(state = 'behind') = 0 FROM sources")[0][0] == "1"
+	db := tachotest.DB(t)
+	tachotest.Import(t, db, "--path-labels", fleet.PathLabels, files)
+	tachotest.Import(t, db, "--host", oddHost, "--label", "team=odd", "--label", "site=a=b", writeLifetimes(t))
+	daemonURL := serve(t, db, "--path-labels", fleet.PathLabels, files)
+	source := plugin.configure(daemonURL, readToken)
+	tachotest.Eventually(t, "whether the files are followed", "1", func() string {
+		return source.rows(t, "SELECT countIf(state = 'following') > 0 AND countIf(state = 'behind') = 0 FROM sources")[0][0]
 	})
 	queries := provision(t)
 
@@ -41,9 +42,9 @@ func TestPlugin(t *testing.T) {
 	t.Run("reports", func(t *testing.T) { testReports(t, source) })
 	t.Run("errors", func(t *testing.T) { testErrors(t, source) })
 	t.Run("resources", func(t *testing.T) { testResources(t, source) })
-	t.Run("health", func(t *testing.T) { testHealth(t, plugin, daemon) })
+	t.Run("health", func(t *testing.T) { testHealth(t, plugin, daemonURL) })
 	t.Run("cancellation", func(t *testing.T) { testCancellation(t, plugin) })
-	t.Run("browser", func(t *testing.T) { testBrowser(t, plugin, daemon) })
+	t.Run("browser", func(t *testing.T) { testBrowser(t, plugin, daemonURL) })
 	t.Run("empty", func(t *testing.T) { testEmptyDatabase(t, plugin) })
 	t.Run("corpus", func(t *testing.T) { testCorpus(t, plugin) })
 }

@@ -1,15 +1,11 @@
 package console
 
 import (
-	"bufio"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/tachograph/tacho/dashboards"
@@ -24,10 +20,7 @@ func TestMain(m *testing.M) { tachotest.Main(m) }
 func imported(t *testing.T, args ...string) *backend.Backend {
 	t.Helper()
 	b := tachotest.Backend(t)
-	args = append([]string{"import", "--data-dir", tachotest.DataDir(), "--database", b.DB.Name()}, args...)
-	if output, err := exec.Command(tachotest.Binary(t), args...).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	tachotest.Import(t, b.DB, args...)
 	return b
 }
 
@@ -47,31 +40,6 @@ func writeFile(t *testing.T, dir, name, text string) {
 	if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
 		t.Fatal(err)
 	}
-}
-
-// startDemo runs `tacho demo` until stop is called or the test ends, and returns the address that it prints.
-func startDemo(t *testing.T, env []string, args ...string) (url string, stop func() error) {
-	t.Helper()
-	demo := exec.Command(tachotest.Binary(t), append([]string{"demo", "--listen", "127.0.0.1:0"}, args...)...)
-	var complaints strings.Builder
-	demo.Env, demo.Stderr = append(os.Environ(), env...), &complaints
-	output, err := demo.StdoutPipe()
-	if err == nil {
-		err = demo.Start()
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	stop = func() error {
-		_ = demo.Process.Signal(os.Interrupt)
-		return demo.Wait()
-	}
-	t.Cleanup(func() { _ = stop() })
-	line, _ := bufio.NewReader(output).ReadString('\n')
-	if url = regexp.MustCompile(`http://[\d.:]+`).FindString(line); url == "" {
-		t.Fatalf("the demo printed %q, then ended with %v: %s", line, stop(), &complaints)
-	}
-	return url, stop
 }
 
 type reply struct {

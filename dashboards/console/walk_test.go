@@ -14,54 +14,55 @@ import (
 
 	"github.com/tachograph/tacho/dashboards"
 	"github.com/tachograph/tacho/internal/tachotest"
+	"github.com/tachograph/tacho/internal/tachotest/browsertest"
 )
 
 // walk opens every dashboard and the SQL page, and returns the panels that had nothing to show.
 func (b *browser) walk(base, name string) (empty []string) {
-	b.t.Helper()
+	b.T.Helper()
 	b.open(base + "/sql")
 	colors := map[string]string{}
 	for _, d := range dashboards.All() {
 		b.load(click(`nav a[href="` + d.Name + `"]`))
 		b.inspect(name + "-" + d.Name)
 		if shown := b.each(".panel", "e.id"); len(shown) != len(d.Panels()) {
-			b.t.Errorf("%s shows the panels %v, and defines %d", d.Name, shown, len(d.Panels()))
+			b.T.Errorf("%s shows the panels %v, and defines %d", d.Name, shown, len(d.Panels()))
 		}
 		empty = append(empty, b.each(".panel:has(.empty)", "'"+d.Name+"/' + e.id")...)
 		for _, swatch := range b.each(".swatch", "e.parentElement.textContent + '|' + e.className") {
 			if name, color, _ := strings.Cut(swatch, "|"); strings.Contains(name, "For") {
 				if known := colors[name]; known != "" && known != color {
-					b.t.Errorf("%s is both %s and %s", name, known, color)
+					b.T.Errorf("%s is both %s and %s", name, known, color)
 				}
 				colors[name] = color
 			}
 		}
 	}
 	if len(colors) < 5 {
-		b.t.Errorf("only these architectures were drawn: %v", colors)
+		b.T.Errorf("only these architectures were drawn: %v", colors)
 	}
 	b.load(click(`nav a[href="sql"]`))
 	b.load(click(".examples a:nth-child(2)"))
-	b.do(click(".views summary"))
+	b.Do(click(".views summary"))
 	b.inspect(name + "-sql")
 	return empty
 }
 
 // follow finds an engine, boot or run on the SQL page and opens its page.
 func (b *browser) follow(base, sql, name string) {
-	b.t.Helper()
+	b.T.Helper()
 	b.open(base + "/" + sqlAddress(sql))
 	if b.text(".result a") == "" {
-		b.t.Fatalf("%s gives no link: %s", sql, b.text(".workbench > div"))
+		b.T.Fatalf("%s gives no link: %s", sql, b.text(".workbench > div"))
 	}
 	b.load(click(".result a"))
 	b.inspect(name)
 }
 
 func (b *browser) expect(selector, want string) {
-	b.t.Helper()
+	b.T.Helper()
 	if got := b.text(selector); !strings.Contains(got, want) {
-		b.t.Errorf("%s shows %q, want %q in it", selector, got, want)
+		b.T.Errorf("%s shows %q, want %q in it", selector, got, want)
 	}
 }
 
@@ -70,10 +71,10 @@ func TestDemo(t *testing.T) {
 	home, temp := t.TempDir(), t.TempDir()
 	const token = "for-reading-only-0123456789"
 	days := "3"
-	if screenshots != "" {
+	if browsertest.Screenshots != "" {
 		days = "30"
 	}
-	base, stop := startDemo(t, []string{"HOME=" + home, "XDG_DATA_HOME=" + home, "TACHO_DATA_DIR=" + home, "TMPDIR=" + temp}, "--days", days, "--read-token", token)
+	base, stop := tachotest.Serve(t, []string{"HOME=" + home, "XDG_DATA_HOME=" + home, "TACHO_DATA_DIR=" + home, "TMPDIR=" + temp}, "demo", "--days", days, "--read-token", token)
 	for _, page := range []string{"/", "/sql?q=SELECT+1", "/sql.csv?q=SELECT+1", "/engine?id=1"} {
 		get(t, base+page).expect(t, http.StatusUnauthorized)
 	}
@@ -106,7 +107,7 @@ func TestDemo(t *testing.T) {
 		return get(t, base+"/sql.csv?q=SELECT+max(time)+FROM+gpu_samples", "Authorization", "Bearer "+token).body
 	}
 	for before := newest(); newest() == before; {
-		b.do(chromedp.Sleep(250 * time.Millisecond))
+		b.Do(chromedp.Sleep(250 * time.Millisecond))
 	}
 
 	if err := stop(); err != nil {
@@ -121,40 +122,40 @@ func TestDemo(t *testing.T) {
 
 func (b *browser) filterAndZoom(base string) {
 	b.open(base + "/lifetimes")
-	b.do(click("#filter-host summary"), chromedp.SendKeys(chromedp.CSS("#filter-host [type=search]"), "h100"), click(`[value="h100-02"]`))
+	b.Do(click("#filter-host summary"), chromedp.SendKeys(chromedp.CSS("#filter-host [type=search]"), "h100"), click(`[value="h100-02"]`))
 	b.load(click("#filter-host .primary"))
-	b.do(click("#range summary"))
+	b.Do(click("#range summary"))
 	b.load(click(`#range a[href*="from=7d"]`))
 	if hosts := slices.Compact(b.each("#table td:nth-child(2)", "e.innerText")); !slices.Equal(hosts, []string{"h100-02"}) {
-		b.t.Errorf("filtered by one host, the table shows %v", hosts)
+		b.T.Errorf("filtered by one host, the table shows %v", hosts)
 	}
 	b.load(click(`nav a[href^="boots"]`))
 	if got := evaluate[string](b, "location.search"); got != "?from=7d&host=h100-02" {
-		b.t.Errorf("the selection came to the next page as %q", got)
+		b.T.Errorf("the selection came to the next page as %q", got)
 	}
 
 	at := evaluate[[]float64](b, "{const c = document.querySelector('.chart'); c.scrollIntoView({block: 'center'}); const r = c.getBoundingClientRect(); [r.x + r.width * .7, r.right - 2, r.y + 50]}")
 	b.load(chromedp.DragAndDropXY(at[0], at[2], at[1], at[2]))
 	if got := evaluate[string](b, "location.search"); !strings.Contains(got, "to=20") || !strings.Contains(got, "host=h100-02") {
-		b.t.Errorf("dragging over a chart led to %q", got)
+		b.T.Errorf("dragging over a chart led to %q", got)
 	}
-	b.do(click("#range summary"))
+	b.Do(click("#range summary"))
 	b.load(click("#range .primary"))
 }
 
 func (b *browser) readByKeyboard(base string) {
 	b.open(base + "/lifetimes")
-	b.do(chromedp.Focus(chromedp.CSS("#survival .chart")), chromedp.KeyEvent(kb.Home))
+	b.Do(chromedp.Focus(chromedp.CSS("#survival .chart")), chromedp.KeyEvent(kb.Home))
 	b.expect(".tip", "100%")
 
 	background := "getComputedStyle(document.body).backgroundColor"
 	light := evaluate[string](b, background)
-	b.do(chromedp.Focus(chromedp.CSS(".theme")), chromedp.KeyEvent(kb.Enter))
+	b.Do(chromedp.Focus(chromedp.CSS(".theme")), chromedp.KeyEvent(kb.Enter))
 	b.open(base + "/sql")
 	if evaluate[string](b, background) == light {
-		b.t.Error("the dark theme did not last to the next page")
+		b.T.Error("the dark theme did not last to the next page")
 	}
-	b.do(chromedp.SendKeys(chromedp.CSS("textarea"), "SELECT uniqExact(host) FROM gpu_samples"))
+	b.Do(chromedp.SendKeys(chromedp.CSS("textarea"), "SELECT uniqExact(host) FROM gpu_samples"))
 	b.load(chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(chromedp.ModifierCtrl)))
 	b.expect(".result td", "12")
 }
@@ -205,7 +206,7 @@ func TestMarkupStaysText(t *testing.T) {
 	for _, d := range dashboards.All() {
 		b.open(base + "/" + address(d.Name, url.Values{"host": {markup}}))
 		if d.Name == "fleet" {
-			b.do(chromedp.Focus(chromedp.CSS("#running-by-architecture .chart")), chromedp.KeyEvent(kb.End))
+			b.Do(chromedp.Focus(chromedp.CSS("#running-by-architecture .chart")), chromedp.KeyEvent(kb.End))
 			b.expect(".tip", markup)
 		}
 		b.inspect("markup-" + d.Name)

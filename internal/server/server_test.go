@@ -18,14 +18,9 @@ import (
 	"strings"
 	"testing"
 	"time"
-)
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"github.com/tachograph/tacho/internal/tachotest"
+)
 
 func handlers() Handlers {
 	readBody := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -170,11 +165,11 @@ func TestCheck(t *testing.T) {
 func serve(t *testing.T, cfg Config, h Handlers) *Server {
 	cfg.Listen, cfg.Log = "127.0.0.1:0", slog.New(slog.DiscardHandler)
 	s, err := Listen(cfg)
-	must(t, err)
+	tachotest.Must(t, err)
 	s.patience = 300 * time.Millisecond
 	done := make(chan error)
 	go func() { done <- s.Serve(t.Context(), h) }()
-	t.Cleanup(func() { must(t, <-done) })
+	t.Cleanup(func() { tachotest.Must(t, <-done) })
 	return s
 }
 
@@ -189,14 +184,14 @@ func TestSlowClientsAreDropped(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			conn, err := net.Dial("tcp", s.listener.Addr().String())
-			must(t, err)
+			tachotest.Must(t, err)
 			defer conn.Close()
 			go func() {
 				for _, err := io.WriteString(conn, c.start); err == nil; _, err = io.WriteString(conn, c.drip) {
 					time.Sleep(50 * time.Millisecond)
 				}
 			}()
-			must(t, conn.SetReadDeadline(time.Now().Add(30*time.Second)))
+			tachotest.Must(t, conn.SetReadDeadline(time.Now().Add(30*time.Second)))
 			if answer, err := io.ReadAll(conn); errors.Is(err, os.ErrDeadlineExceeded) || strings.Contains(string(answer), "200 OK") {
 				t.Errorf("got %q, %v", answer, err)
 			}
@@ -216,7 +211,7 @@ func TestSlowAnswerIsNotCut(t *testing.T) {
 		}
 	})
 	response, err := http.Post(serve(t, Config{}, h).URL()+"/v1/query", "", strings.NewReader("{}"))
-	must(t, err)
+	tachotest.Must(t, err)
 	defer response.Body.Close()
 	if body, err := io.ReadAll(response.Body); string(body) != "answer" {
 		t.Errorf("got %q, %v", body, err)
@@ -227,14 +222,14 @@ func TestTLS(t *testing.T) {
 	donor := httptest.NewTLSServer(nil)
 	defer donor.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
-	must(t, err)
+	tachotest.Must(t, err)
 	file := filepath.Join(t.TempDir(), "pair.pem")
-	must(t, os.WriteFile(file, append(
+	tachotest.Must(t, os.WriteFile(file, append(
 		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}),
 		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
 
 	response, err := donor.Client().Get(serve(t, Config{TLSCert: file, TLSKey: file}, handlers()).URL() + "/healthz")
-	must(t, err)
+	tachotest.Must(t, err)
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK || response.TLS == nil {
 		t.Errorf("got %s", response.Status)
