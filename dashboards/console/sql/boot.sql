@@ -4,7 +4,7 @@
 SELECT coalesce(workload, model, 'Unknown model') AS title,
   arrayStringConcat(arrayFilter(part -> part != '', [host, concat(if(engine = 'vllm', 'vLLM', 'SGLang'), ifNull(concat(' ', version), '')), nullIf(model, title)]), ' · ') AS subtitle,
   outcome AS state, if(cause IS NULL, NULL, evidence) AS problem, remedy, first_seen_at AS since, last_seen_at AS until,
-  host, workload, source_id, first_offset, last_offset, ifNull(evidence_offset, last_offset) AS deciding_offset, evidence_offset IS NOT NULL AS decided
+  host, workload_key, source_id, first_offset, last_offset, ifNull(evidence_offset, last_offset) AS deciding_offset, evidence_offset IS NOT NULL AS decided
 FROM _boots
 WHERE boot_id = ${id:singlequote};
 
@@ -59,7 +59,7 @@ SELECT *
 FROM (
   SELECT first_seen_at AS started_at, host, version, outcome, cause, cold_start_s, kv_cache_tokens, boot_id
   FROM _boots
-  WHERE workload = ${workload:singlequote} AND boot_id != ${id:singlequote}
+  WHERE workload_key = toUInt64(${workload_key:singlequote}) AND boot_id != ${id:singlequote}
   ORDER BY abs(dateDiff('second', first_seen_at, $__fromTime_ms))
   LIMIT 10
 )

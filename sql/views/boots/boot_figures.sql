@@ -5,7 +5,27 @@ SELECT
     leftPad(lower(hex(subject_id)), 16, '0') AS boot_id,
     engine, host, labels, path, version, model, architecture,
     multiIf(is_server OR ready.2 = 'ready', false, b.start_seen AND came_up, true, NULL) AS offline,
-    coalesce(nullIf(labels['workload'], ''), model) AS workload,
+    -- Kubernetes names a pod after its owner. Its five random characters, and a Deployment's hash, have no vowels
+    -- and no 0, 1 or 3. After what is plainly a hash any five will do, since people make up names too.
+    arrayFirst(owner -> owner != '', [
+        extract(labels['pod'], '^(.+)-(?:[4-9bcdf]{5,10}|[0-9a-f]{7,10}|[b-df-hj-np-tv-xz24-9]{8,10})-[a-z0-9]{5}$'), -- Deployment, CronJob
+        extract(labels['pod'], '^(.+-(?:[0-9]+x[0-9]+b|(?:mx|nv)fp[48]))$'), -- 8x22b and nvfp4 only look random
+        extract(labels['pod'], '^(.+?)(?:-[0-9]{8})?(?:-0|-[1-9][0-9]*)?-[b-df-hj-np-tv-xz24-9]{5}$'), -- Job, indexed or not, and DaemonSet
+        -- A long name is cut to 58 characters before the five are added, often inside the hash.
+        if(match(labels['pod'], '^.{58}[b-df-hj-np-tv-xz24-9]{5}$'), replaceRegexpOne(left(labels['pod'], 58), '-[0-9bcdf]{0,10}$', ''), ''),
+        -- A LeaderWorkerSet's NAME-GROUP-WORKER looks like a pod of the StatefulSet llama-3, so it takes a second sign.
+        if(labels['container'] LIKE '%worker%' OR match(labels['pod'], '-0-[0-9]+$'), extract(labels['pod'], '^(.+)-[0-9]+-[1-9][0-9]*$'), ''),
+        extract(labels['pod'], '^(.+)-(?:0|[1-9][0-9]*)$'), -- StatefulSet, or a LeaderWorkerSet's leader
+        labels['pod']
+    ]) AS pod_owner,
+    coalesce(
+        nullIf(labels['workload'], ''),
+        if(labels['namespace'] != '' AND pod_owner != '', concat(labels['namespace'], '/', pod_owner), NULL),
+        nullIf(labels['job_name'], ''),
+        model
+    ) AS workload,
+    -- Boots are compared only where this is equal.
+    sipHash64(ifNull(nullIf(workload, ''), path), engine, labels['namespace'], labels['team']) AS workload_key,
     toBool(b.start_seen) AS start_seen,
     if(b.start_seen, coalesce(began_at, first_seen_at), NULL) AS started_at,
     first_seen_at, came_up, ready.4 AS ready_at, ending.4 AS ended_at, last_seen_at,

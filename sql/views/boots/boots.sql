@@ -6,7 +6,7 @@ CREATE OR REPLACE VIEW boots (
     host String COMMENT 'The machine; empty if unknown.',
     labels Map(String, String) COMMENT 'Labels given at ingestion.',
     path String COMMENT 'The log that it was read from.',
-    workload Nullable(String) COMMENT 'The label of that name, else the model. It ties restarts together.',
+    workload Nullable(String) COMMENT 'The label of that name; else, in a pod, NAMESPACE/OWNER; else the label job_name; else the model. It ties restarts and replicas together.',
     version Nullable(String) COMMENT 'The engine''s version. SGLang does not log it.',
     model Nullable(String) COMMENT 'The name or path of the model.',
     architecture Nullable(String) COMMENT 'The model''s class.',

@@ -22,7 +22,7 @@ WITH
     -- A boot on an unknown kind of GPU is compared only with boots of its own host, if that has one kind at most.
     placed AS (
         SELECT
-            boot_id, b.host AS host, labels, path, workload, architecture, version, started_at, ready_at, config, kv_cache_tokens, cold_start_s,
+            boot_id, b.host AS host, labels, path, workload, workload_key, architecture, version, started_at, ready_at, config, kv_cache_tokens, cold_start_s,
             [download_s, weights_s, compile_s, graphs_s, other_s] AS phases,
             if(empty(starts), gpu_types, arrayDistinct(arrayFilter(start -> ifNull(start.1 BETWEEN started_at AND ready_at + 10, false), starts).2)) AS gpu_kinds,
             nullIf(gpu_kinds[1], '') AS gpu_kind
@@ -33,7 +33,7 @@ WITH
 
     paired AS (
         SELECT
-            boot_id, host, labels, path, workload, architecture, version, gpu_kind, started_at, ready_at, config,
+            boot_id, host, labels, path, workload, workload_key, architecture, version, gpu_kind, started_at, ready_at, config,
             kv_cache_tokens, cold_start_s, phases,
             lagInFrame(boot_id) OVER history AS old_boot_id,
             lagInFrame(version) OVER history AS old_version,
@@ -45,7 +45,8 @@ WITH
             last_value(cold_start_s) OVER history AS latest_cold_start_s
         FROM placed
         WINDOW history AS (
-            PARTITION BY workload, ifNull(gpu_kind, concat('host ', host)) ORDER BY started_at, boot_id
+            -- The containers of one pod share a workload, but may serve different models.
+            PARTITION BY workload_key, labels['container'], ifNull(gpu_kind, concat('host ', host)) ORDER BY started_at, boot_id
             ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
     ),
 
