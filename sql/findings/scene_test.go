@@ -27,15 +27,16 @@ type scene struct {
 	now  time.Time
 }
 
-const pathLabels = `/(?P<scene>[^/]+)/(?P<host>[^/]+)/[^/]+$`
+const pathLabels = `/(?P<scene>\w+)/(?P<host>\w+-\w+)/(?:team=(?P<team>\w+)/)?(?:job=(?P<job>\d+)/)?` +
+	`(?:job_name=(?P<job_name>\w+)/)?(?:workload=(?P<workload>\w+)/)?(?:pods/[^/]+/[^/]+/)?[^/]+$`
 
 func (s *scene) write(host, file string, lines ...string) {
 	s.t.Helper()
-	dir := filepath.Join(s.root, s.name, s.name+"-"+host)
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	path := filepath.Join(s.root, s.name, s.name+"-"+host, file)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		s.t.Fatal(err)
 	}
-	f, err := os.OpenFile(filepath.Join(dir, file), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)
+	f, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -110,9 +111,14 @@ type boot struct {
 
 // boot begins a log of its own.
 func (s *scene) boot(host string, age time.Duration, version, arguments string) *boot {
-	b := &boot{s, host, fmt.Sprintf("%d.log", age/time.Second), age}
+	return s.bootIn(host, fmt.Sprintf("%d.log", age/time.Second), age, version, fmt.Sprintf(", 'port': %d%s", 1024+age/time.Minute, arguments))
+}
+
+// bootIn begins a boot at the end of a file.
+func (s *scene) bootIn(host, file string, age time.Duration, version, arguments string) *boot {
+	b := &boot{s, host, file, age}
 	return b.say(0, "vLLM API server version "+version).
-		say(0, fmt.Sprintf("non-default args: {'model': '%s', 'port': %d%s}", s.name, 1024+age/time.Minute, arguments)).
+		say(0, fmt.Sprintf("non-default args: {'model': '%s'%s}", s.name, arguments)).
 		say(time.Second, "Starting to load model "+s.name+"...")
 }
 
