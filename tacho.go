@@ -18,6 +18,7 @@ import (
 	"github.com/tachograph/tacho/ingest"
 	"github.com/tachograph/tacho/internal/backend"
 	"github.com/tachograph/tacho/internal/embedded"
+	"github.com/tachograph/tacho/internal/store"
 	"github.com/tachograph/tacho/query"
 	"github.com/tachograph/tacho/sql"
 )
@@ -87,6 +88,13 @@ func Open(ctx context.Context, config Config) (*DB, error) {
 		Embedded: embedded.Options{
 			DataDir: config.DataDir, MemoryLimit: config.Embedded.MemoryLimit,
 			Library: config.Embedded.Library, Progress: config.Embedded.Progress,
+		},
+		Upgrade: func(ctx context.Context, db *store.DB) error {
+			in, err := ingest.New(db, ingest.Options{DataDir: config.DataDir, Patience: DefaultPatience})
+			if err != nil {
+				return err
+			}
+			return in.Upgrade(ctx)
 		},
 	})
 	if err != nil {

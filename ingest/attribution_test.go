@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tachograph/tacho/ingest/internal/stream"
+	"github.com/tachograph/tacho/ingest/internal/source"
 	"github.com/tachograph/tacho/internal/derive"
 	"github.com/tachograph/tacho/internal/store"
 	"github.com/tachograph/tacho/internal/tachotest"
@@ -52,7 +52,7 @@ func storeUncached(t *testing.T, db *store.DB, content string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := in.importReader(t.Context(), strings.NewReader(content), stream.Source{Kind: stream.KindUsage}); err != nil {
+	if _, err := in.importBody(t.Context(), source.Piece{Kind: "usage"}, strings.NewReader(content)); err != nil {
 		t.Fatal(err)
 	}
 }

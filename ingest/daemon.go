@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tachograph/tacho/ingest/internal/input/posts"
 	"github.com/tachograph/tacho/ingest/internal/input/spool"
 	"github.com/tachograph/tacho/ingest/internal/input/tail"
 	"github.com/tachograph/tacho/internal/filesystem"
@@ -43,28 +44,28 @@ func (o DaemonOptions) Check() error {
 // HTTP. It is also the prometheus.Collector of its Ingester.
 type Daemon struct {
 	in       *Ingester
-	seat     *os.File
+	lock     *os.File
 	tailer   *tail.Tailer
-	receiver *receiver
+	receiver *posts.Receiver
 }
 
 // NewDaemon prepares a Daemon without connecting. The caller closes it.
 func (in *Ingester) NewDaemon(options DaemonOptions) (*Daemon, error) {
 	states := filepath.Join(in.options.DataDir, "serve")
-	seat, err := takeFreeSeat(states)
+	lock, err := lockFreeFolder(states)
 	if err != nil {
 		return nil, fmt.Errorf("cannot keep checkpoints and the spool in the data folder (choose another with --data-dir): %w", err)
 	}
-	d, dir := &Daemon{in: in, seat: seat}, filepath.Dir(seat.Name())
+	d, dir := &Daemon{in: in, lock: lock}, filepath.Dir(lock.Name())
 	d.tailer, err = in.newTailer(options, dir)
 	if err == nil {
-		d.receiver, err = in.newReceiver(dir, cmp.Or(options.SpoolLimit, DefaultSpoolLimit))
+		d.receiver, err = posts.NewReceiver(dir, cmp.Or(options.SpoolLimit, DefaultSpoolLimit), in.labeller, in.log)
 	}
 	if err == nil {
-		err = adoptIdleSpools(states, d.receiver.spool)
+		err = adoptIdleSpools(states, d.receiver.Spool)
 	}
 	if err != nil {
-		seat.Close()
+		lock.Close()
 		return nil, err
 	}
 	return d, nil
@@ -76,8 +77,17 @@ func (in *Ingester) NewDaemon(options DaemonOptions) (*Daemon, error) {
 func (d *Daemon) Run(ctx context.Context, stop <-chan struct{}) error {
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error { return d.follow(groupCtx, stop) })
-	group.Go(func() error { return d.receiver.drainUntil(groupCtx, stop) })
-	if err := group.Wait(); ctx.Err() == nil {
+	group.Go(func() error { return d.receiver.Drain(groupCtx, stop, d.in.newPipeline()) })
+	settle := func() error { return d.in.sink.Settle(groupCtx) }
+	group.Go(func() error {
+		d.in.repeat(groupCtx, stop, settleEvery, "cannot compare logs with their streams; trying again", settle)
+		return nil
+	})
+	err := group.Wait()
+	if err == nil {
+		err = d.in.sink.Settle(ctx)
+	}
+	if ctx.Err() == nil {
 		return err
 	}
 	return nil
@@ -85,37 +95,40 @@ func (d *Daemon) Run(ctx context.Context, stop <-chan struct{}) error {
 
 // Close refuses further records and frees the Daemon's folder for another.
 func (d *Daemon) Close() {
-	d.receiver.spool.Close()
-	d.seat.Close()
+	d.receiver.Spool.Close()
+	d.lock.Close()
 }
 
-// A seat is a numbered folder for one daemon's checkpoint and spool, held by a
-// lock, so that several daemons can share a data folder.
-func takeFreeSeat(states string) (*os.File, error) {
+// lockFreeFolder takes a numbered folder for one daemon's checkpoint and spool, so that several can share a data folder.
+func lockFreeFolder(states string) (*os.File, error) {
 	for number := 1; ; number++ {
-		if seat, err := takeSeat(filepath.Join(states, strconv.Itoa(number))); !errors.Is(err, context.Canceled) {
-			return seat, err
+		if lock, err := tryLock(filepath.Join(states, strconv.Itoa(number))); lock != nil || err != nil {
+			return lock, err
 		}
 	}
 }
 
-// takeSeat gives context.Canceled if the seat is taken.
-func takeSeat(dir string) (*os.File, error) {
+// tryLock gives nil if another daemon has the folder.
+func tryLock(dir string) (*os.File, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
 	noWait, cancel := context.WithCancel(context.Background())
 	cancel()
-	return filesystem.Lock(noWait, filepath.Join(dir, "lock"))
+	lock, err := filesystem.Lock(noWait, filepath.Join(dir, "lock"))
+	if errors.Is(err, context.Canceled) {
+		return nil, nil
+	}
+	return lock, err
 }
 
-// adoptIdleSpools rescues records that a daemon left behind in another seat.
+// adoptIdleSpools rescues records that a daemon left behind in another folder.
 func adoptIdleSpools(states string, into *spool.Spool) error {
 	entries, err := os.ReadDir(states)
 	for _, entry := range entries {
 		dir := filepath.Join(states, entry.Name())
-		if seat, taken := takeSeat(dir); taken == nil {
-			err = errors.Join(err, into.Adopt(filepath.Join(dir, spoolFolder)), seat.Close())
+		if lock, _ := tryLock(dir); lock != nil {
+			err = errors.Join(err, into.Adopt(filepath.Join(dir, posts.SpoolFolder)), lock.Close())
 		}
 	}
 	return err

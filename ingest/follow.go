@@ -8,24 +8,28 @@ import (
 	"time"
 
 	"github.com/tachograph/tacho/ingest/internal/input/tail"
-	"github.com/tachograph/tacho/ingest/internal/rows"
-	"github.com/tachograph/tacho/ingest/internal/stream"
+	"github.com/tachograph/tacho/ingest/internal/pipeline"
+	"github.com/tachograph/tacho/ingest/internal/sink/clickhouse"
 )
 
-func (in *Ingester) newTailer(options DaemonOptions, stateDir string) (*tail.Tailer, error) {
-	dataDir, err := filepath.Abs(in.options.DataDir)
-	if err != nil {
-		return nil, err
+// excludes adds the folders that never hold input.
+func (in *Ingester) excludes(stated []string) []string {
+	all := append(slices.Clone(stated), ".git")
+	if dataDir, err := filepath.Abs(in.options.DataDir); err == nil && in.options.DataDir != "" {
+		all = append(all, dataDir)
 	}
+	return all
+}
+
+func (in *Ingester) newTailer(options DaemonOptions, stateDir string) (*tail.Tailer, error) {
 	return tail.New(tail.Config{
 		Paths:      options.Paths,
-		Excludes:   append(slices.Clone(options.Excludes), dataDir, ".git"),
+		Excludes:   in.excludes(options.Excludes),
 		Checkpoint: filepath.Join(stateDir, "checkpoint"),
 		MaxOpen:    options.MaxOpenFiles,
-		MaxWindow:  stream.MaxWindow,
-		Decompress: stream.Decompress,
+		MaxWindow:  pipeline.MaxWindow,
 		Log:        in.log,
-	}, &follower{in: in})
+	}, follower{in, in.newPipeline()})
 }
 
 func (d *Daemon) follow(ctx context.Context, stop <-chan struct{}) error {
@@ -40,50 +44,37 @@ func (d *Daemon) follow(ctx context.Context, stop <-chan struct{}) error {
 // databaseID tells this database from any other, also from one that was dropped and had its name.
 func (in *Ingester) databaseID(ctx context.Context) (id string, err error) {
 	const query = "SELECT toString(uuid) FROM system.tables WHERE database = currentDatabase() AND name = 'usage_records'"
-	err = in.writer.Retry(ctx, func(ctx context.Context) error { return in.db.Scan(ctx, query, &id) })
-	return in.db.Name() + " " + id, err
+	for {
+		err = in.sink.Retry(ctx, func(ctx context.Context) error { return in.db.Scan(ctx, query, &id) })
+		if !clickhouse.IsLasting(err) || ctx.Err() != nil {
+			return in.db.Name() + " " + id, err
+		}
+		time.Sleep(time.Second)
+	}
 }
 
-// follower gathers the rows of every followed file in one batch.
+// follower feeds every followed file to one pipeline.
 type follower struct {
-	in    *Ingester
-	batch rows.Batch
+	in *Ingester
+	*pipeline.Pipeline
 }
 
-func (f *follower) Open(name string, modified time.Time, state []byte) (tail.Reader, error) {
-	s, err := f.in.streams.Open(stream.Source{Origin: f.in.origin(name), ModTime: modified}, state)
-	if err != nil {
-		return nil, err
-	}
-	return followedFile{s, &f.batch}, nil
+func (f follower) Open(file tail.File, modified time.Time, state []byte) (tail.Reader, error) {
+	piece := f.in.labeller.Piece(file.Name, file.Path)
+	piece.Modified, piece.Followed = modified, true
+	return f.Pipeline.Open(piece, state)
 }
 
-func (f *follower) Flush(ctx context.Context) error {
-	defer f.batch.Reset()
-	f.in.warnOfRejects(&f.batch)
-	return f.in.writer.Write(ctx, &f.batch)
-}
-
-type followedFile struct {
-	*stream.Stream
-	batch *rows.Batch
-}
-
-var streamEnds = [...]stream.End{tail.More: stream.More, tail.Idle: stream.Idle, tail.Final: stream.Final}
-
-func (f followedFile) Feed(ctx context.Context, data []byte, end tail.End) error {
-	return f.Stream.Feed(ctx, f.batch, data, streamEnds[end])
-}
-
-func (f followedFile) Whole() bool { return f.Kind() == stream.KindBenchmark }
-
-// warnOfRejects says at most once a minute that records could not be read.
-func (in *Ingester) warnOfRejects(batch *rows.Batch) {
-	if len(batch.Rejects.List) > 0 {
-		in.rejectWarnings.Do(func() {
-			first := batch.Rejects.List[0]
-			in.log.Warn("a record cannot be read; the rejects view has it and any others",
-				"path", rows.PathOf(first.Origin), "line", first.LineNumber, "reason", first.Reason)
-		})
-	}
+// newPipeline is for an input that nobody waits for, so it says at most once a minute that records could not be read.
+func (in *Ingester) newPipeline() *pipeline.Pipeline {
+	return pipeline.New(in.config, pipeline.SinkFunc(func(ctx context.Context, batch *pipeline.Batch) error {
+		if len(batch.Rejects) > 0 {
+			in.rejectWarnings.Do(func() {
+				first := batch.Rejects[0]
+				in.log.Warn("a record cannot be read; the rejects view has it and any others",
+					"path", batch.Origins[first.Origin].Path, "line", first.LineNumber, "reason", first.Reason)
+			})
+		}
+		return in.sink.Write(ctx, batch)
+	}))
 }

@@ -4,10 +4,11 @@ import (
 	"context"
 	"time"
 
-	"github.com/ClickHouse/ch-go/proto"
+	"golang.org/x/time/rate"
 
+	"github.com/tachograph/tacho/ingest/internal/input/files"
 	"github.com/tachograph/tacho/ingest/internal/input/tail"
-	"github.com/tachograph/tacho/internal/store"
+	"github.com/tachograph/tacho/ingest/internal/sink/clickhouse"
 )
 
 const (
@@ -39,22 +40,13 @@ func stateOf(s tail.Status) string {
 	return stateFollowing
 }
 
-// fileReport is a row of followed_files.
-type fileReport struct {
-	path, name, kind, state, lastError string
-	size, read, readAt                 int64
-}
-
-func reportOn(s tail.Status) fileReport {
-	r := fileReport{path: s.Path, name: s.Name, kind: s.Kind, state: stateOf(s), size: s.Size, read: s.Read}
+func reportOn(s tail.Status) clickhouse.FileReport {
+	r := clickhouse.FileReport{Path: s.Path, Name: s.Name, Kind: s.Kind, State: stateOf(s), Size: s.Size, Read: s.Read, ReadAt: s.ReadAt}
 	if !s.Exists {
-		r.size = -1
-	}
-	if !s.ReadAt.IsZero() {
-		r.readAt = s.ReadAt.UnixNano()
+		r.Size = -1
 	}
 	if s.Err != nil {
-		r.lastError = s.Err.Error()
+		r.LastError = s.Err.Error()
 	}
 	return r
 }
@@ -63,8 +55,9 @@ func reportOn(s tail.Status) fileReport {
 // closed. It only informs, so a failure just waits for the next round.
 func (d *Daemon) reportFiles(ctx context.Context, stop <-chan struct{}) {
 	var (
-		reported   map[string]fileReport
+		reported   map[string]clickhouse.FileReport
 		repeatedAt time.Time
+		warnings   = rate.Sometimes{Interval: time.Hour}
 	)
 	for stopping := false; !stopping; {
 		select {
@@ -73,27 +66,30 @@ func (d *Daemon) reportFiles(ctx context.Context, stop <-chan struct{}) {
 			stopping = true
 		}
 		repeat := time.Since(repeatedAt) > repeatEvery
-		current := make(map[string]fileReport, len(reported))
-		var changed []fileReport
+		current := make(map[string]clickhouse.FileReport, len(reported))
+		var changed []clickhouse.FileReport
 		for _, s := range d.tailer.Status() {
 			if s.Removed {
 				continue
 			}
 			r := reportOn(s)
 			if stopping {
-				r.state = stateStopped
+				r.State = stateStopped
 			}
-			if current[r.path] = r; repeat || r != reported[r.path] {
+			if current[r.Path] = r; repeat || r != reported[r.Path] {
 				changed = append(changed, r)
 			}
 		}
 		for path, r := range reported {
 			if _, followed := current[path]; !followed {
-				r.state = stateGone
+				r.State = stateGone
 				changed = append(changed, r)
 			}
 		}
-		if len(changed) > 0 && d.in.db.Insert(ctx, d.in.fileReportBlock(changed)) != nil {
+		if err := d.in.sink.ReportFiles(ctx, d.in.labeller, changed); err != nil {
+			warnings.Do(func() {
+				d.in.log.Warn("cannot report on the followed files, so the sources view is out of date", "error", err)
+			})
 			continue
 		}
 		if reported = current; repeat {
@@ -102,40 +98,9 @@ func (d *Daemon) reportFiles(ctx context.Context, stop <-chan struct{}) {
 	}
 }
 
-func (in *Ingester) fileReportBlock(reports []fileReport) store.Block {
-	var (
-		path, name, lastError     proto.ColStr
-		size, read                proto.ColInt64
-		lowCardinality            = func() *proto.ColLowCardinality[string] { return new(proto.ColStr).LowCardinality() }
-		daemon, host, kind, state = lowCardinality(), lowCardinality(), lowCardinality(), lowCardinality()
-		labels                    = proto.NewMap[string, string](new(proto.ColStr), new(proto.ColStr))
-		readAt                    = new(proto.ColDateTime64).WithPrecision(proto.PrecisionNano)
-		reportedAt                = new(proto.ColDateTime64).WithPrecision(proto.PrecisionNano)
-	)
-	for _, r := range reports {
-		origin := in.origin(r.name)
-		daemon.Append(in.hostname)
-		path.Append(r.path)
-		name.Append(r.name)
-		host.Append(origin.Host)
-		labels.Append(origin.Labels)
-		kind.Append(r.kind)
-		state.Append(r.state)
-		size.Append(r.size)
-		read.Append(r.read)
-		readAt.AppendRaw(proto.DateTime64(r.readAt))
-		lastError.Append(r.lastError)
-		reportedAt.Append(time.Now())
-	}
-	return store.Block{Table: "followed_files", Input: proto.Input{
-		{Name: "daemon", Data: daemon}, {Name: "path", Data: &path}, {Name: "name", Data: &name},
-		{Name: "host", Data: host}, {Name: "labels", Data: labels}, {Name: "kind", Data: kind}, {Name: "state", Data: state},
-		{Name: "size_bytes", Data: &size}, {Name: "read_bytes", Data: &read}, {Name: "last_read_at", Data: readAt},
-		{Name: "last_error", Data: &lastError}, {Name: "reported_at", Data: reportedAt},
-	}}
-}
-
 // Found is what a path given to a Daemon leads to.
+//
+// Deprecated: it is for tacho check.
 type Found struct {
 	Files int
 	Bytes int64
@@ -144,12 +109,14 @@ type Found struct {
 }
 
 // Survey looks at what a Daemon would follow for one path, and reads nothing.
+//
+// Deprecated: it is for tacho check.
 func Survey(path string, excludes []string) (Found, error) {
 	all, err := tail.Survey([]string{path}, excludes)
 	var found Found
 	for _, s := range all {
 		if s.Err != nil {
-			found.Problems = append(found.Problems, describe(s.Path, s.Err))
+			found.Problems = append(found.Problems, files.Describe(s.Path, s.Err))
 		} else if s.Exists {
 			found.Files++
 			found.Bytes += s.Size

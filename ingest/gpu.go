@@ -1,14 +1,16 @@
 package ingest
 
 import (
+	"bytes"
 	"context"
-	"maps"
+	"encoding/json"
 	"sync"
 	"time"
 
 	"github.com/tachograph/tacho/ingest/internal/format/gpu"
 	"github.com/tachograph/tacho/ingest/internal/input/sampler"
-	"github.com/tachograph/tacho/ingest/internal/rows"
+	"github.com/tachograph/tacho/ingest/internal/pipeline"
+	"github.com/tachograph/tacho/ingest/internal/source"
 )
 
 const (
@@ -18,12 +20,15 @@ const (
 	gpuGather = 250 * time.Millisecond
 	// gpuPatience allows for a driver that takes seconds a GPU to wake.
 	gpuPatience  = 30 * time.Second
+	gpuRetry     = 5 * time.Second
 	gpuLastFlush = 2 * time.Second
 )
 
 // SampleGPUs stores the samples of a child process until ctx ends, or the child
 // finds no driver. command starts a program that calls nvml.Main with this
 // interval. Faults are logged and outlasted, so there is no error.
+//
+// Deprecated: it needs the sampler that tacho serve starts.
 func (in *Ingester) SampleGPUs(ctx context.Context, command []string, interval time.Duration) {
 	backlog := make(chan *gpu.Sample, gpuBacklog)
 	// Storing outlives ctx for a moment, to flush.
@@ -51,24 +56,28 @@ func (in *Ingester) SampleGPUs(ctx context.Context, command []string, interval t
 }
 
 func (in *Ingester) storeSamples(ctx context.Context, backlog <-chan *gpu.Sample) {
-	origin := rows.Origin{Host: in.options.Host, Rank: rows.Stated, Labels: maps.Clone(in.options.Labels)}
-	if origin.Host == "" {
-		origin.Host, origin.Rank = in.hostname, rows.Local
-	}
-	var batch rows.Batch
+	into, piece := in.newPipeline(), source.Piece{Origin: in.labeller.Local(""), Kind: pipeline.KindGPU}
 	for first := range backlog {
 		time.Sleep(gpuGather)
-		batch.Reset()
-		batch.GPU.Append(origin, *first)
+		var text bytes.Buffer
+		lines := json.NewEncoder(&text)
+		_ = lines.Encode(first) // it was read from JSON
 		for range len(backlog) {
-			batch.GPU.Append(origin, *<-backlog)
+			_ = lines.Encode(<-backlog)
 		}
-		batch.Counts.AddRecords("gpu_sample", int64(batch.GPU.Len()))
-		if err := in.writer.Write(ctx, &batch); err != nil {
-			in.log.Warn("GPU samples were not stored", "samples", batch.GPU.Len(), "error", err)
-		}
-		if ctx.Err() != nil {
-			return
+		for warned := false; ; warned = true {
+			_, _ = into.Read(ctx, piece, bytes.NewReader(text.Bytes()))
+			err := into.Flush(ctx)
+			if err == nil {
+				break
+			} else if !warned {
+				in.log.Warn("GPU samples cannot be stored, and wait in memory", "error", err)
+			}
+			select {
+			case <-time.After(gpuRetry):
+			case <-ctx.Done():
+				return
+			}
 		}
 	}
 }

@@ -15,9 +15,13 @@ import (
 )
 
 // ErrNoGPUDriver marks a machine that has nothing to sample, which is no fault.
+//
+// Deprecated: it is for tacho check.
 var ErrNoGPUDriver = errors.New("GPU sampling is off")
 
 // ProbeGPUs runs the sampler's command for one round, and names the GPUs that answered.
+//
+// Deprecated: it is for tacho check.
 func ProbeGPUs(ctx context.Context, command []string) (names []string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, gpuPatience)
 	defer cancel()

@@ -21,7 +21,7 @@ func numberedLines(word string, count int) string {
 func TestALogIsOneSourceHoweverItArrives(t *testing.T) {
 	db, content := tachotest.DB(t), numberedLines("line", 30_000)
 	importText(t, db, content[:len(content)/3+5])
-	importText(t, db, gzipped(content))
+	importText(t, db, tachotest.Gzipped(content))
 	importPaths(t, db, Options{Stdin: strings.NewReader(content)}, "-")
 	importText(t, db, content[:len(content)/2+5])
 	tachotest.Expect(t, db, "SELECT count(), uniqExact(message), uniqExact(source_id), min(length(message)) > 90 FROM logs", "30000|30000|1|1")
@@ -91,7 +91,7 @@ func TestAFirstLineThatGrowsIsStoredOnce(t *testing.T) {
 		{"Loading wei", []string{"Loading wei"}},
 		{"Loading weights\ndo", []string{"Loading weights", "do"}},
 		{"Loading weights\ndone\n", []string{"Loading weights", "done"}},
-		{"other", []string{"Loading weights", "other", "done"}},
+		{"other", []string{"Loading weights", "done", "other"}},
 	} {
 		if err := os.WriteFile(path, []byte(step.content), 0o600); err != nil {
 			t.Fatal(err)

@@ -6,19 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
+	"sync/atomic"
 
-	"github.com/bmatcuk/doublestar/v4"
-
-	"github.com/tachograph/tacho/ingest/internal/rows"
-	"github.com/tachograph/tacho/ingest/internal/stream"
+	"github.com/tachograph/tacho/ingest/internal/input/files"
+	"github.com/tachograph/tacho/ingest/internal/pipeline"
+	"github.com/tachograph/tacho/ingest/internal/sink/clickhouse"
+	"github.com/tachograph/tacho/ingest/internal/source"
 	"github.com/tachograph/tacho/internal/derive"
 )
-
-const stdinPath = "-"
 
 // Summary is what an import read, whether or not it was stored before.
 type Summary struct {
@@ -30,142 +26,121 @@ type Summary struct {
 	Rejects []string `json:"rejects,omitempty"`
 	// Skipped has an error for each file of no kind that Tacho reads.
 	Skipped []error `json:"-"`
-	// Failed has one for each path that could not be read to its end.
+	// Failed has one for each path that could not be read to its end, or stored.
 	Failed []error `json:"-"`
 }
 
-type input struct {
-	path string
-	size int64
-}
-
-// Import reads files, folders and globs once; "-" is standard input. A path
-// that cannot be read goes in the summary and does not stop the others. The
-// error is for a failure to store.
+// Import reads files, folders and globs once, each file with its rotations; "-" is standard input. A path
+// that cannot be read, or whose table cannot be written, goes in the summary and does not stop the
+// others. The error is for a failure to store anything.
 func (in *Ingester) Import(ctx context.Context, paths ...string) (Summary, error) {
-	run, setAside := in.newImportRun(ctx), in.writer.Stats().SetAside
-	var inputs []input
-	for _, path := range paths {
-		found, problems := in.expand(path)
-		inputs, run.summary.Failed = append(inputs, found...), append(run.summary.Failed, problems...)
-	}
+	inputs, problems := files.Find(paths, in.excludes(nil))
 	if len(inputs) > 0 {
-		// The engine starts while the first batch is parsed. A failure shows when that is written.
+		// The embedded ClickHouse starts while the first batch is parsed. A failure shows when that is written.
 		go func() { _ = in.db.Ping(ctx) }()
 	}
-	for _, file := range inputs {
-		run.total += file.size
-	}
-	for _, file := range inputs {
-		err := run.readFile(file.path)
-		if run.ctx.Err() != nil {
-			break
+	run := in.newImportRun()
+	reached, err := run.readAll(ctx, inputs, false)
+	if clickhouse.IsLasting(err) && len(inputs) > 1 && in.db.Ping(ctx) == nil {
+		// Files share batches. Alone, each shows whether it needs what is broken.
+		run = in.newImportRun()
+		var again []files.Input
+		for i, input := range inputs {
+			if input.Piped && i < reached {
+				problems = append(problems, files.Describe(input.Path, fmt.Errorf("not all of it is stored: %w", err)))
+			} else {
+				again = append(again, input)
+			}
 		}
-		if errors.Is(err, stream.ErrUnsupported) {
-			run.summary.Skipped = append(run.summary.Skipped, fmt.Errorf("%s: %w", file.path, err))
-		} else if err != nil {
-			run.summary.Failed = append(run.summary.Failed, describe(file.path, err))
-		}
+		_, err = run.readAll(ctx, again, true)
 	}
-	summary, err := run.finish()
-	if refused := in.writer.Stats().SetAside - setAside; refused > 0 {
-		summary.Failed = append(summary.Failed, fmt.Errorf("ClickHouse refused %d rows, which are saved in %s", refused, in.writer.AsideDir))
+	if run.Summary.Failed = append(problems, run.Failed...); err == nil {
+		err = run.finish(ctx)
 	}
-	if err != nil || summary.Records["start"]+summary.Records["heartbeat"] == 0 {
-		return summary, err
+	if err != nil || run.Records["start"]+run.Records["heartbeat"] == 0 {
+		return run.Summary, err
 	}
 	if err := derive.Refresh(ctx, in.db); err != nil {
-		return summary, fmt.Errorf("the records are stored, but the engine cache could not be refreshed: %w", err)
+		return run.Summary, fmt.Errorf("the records are stored, but the engine cache could not be refreshed: %w", err)
 	}
-	return summary, nil
+	return run.Summary, nil
 }
 
-// importReader reads one source, compressed or not, and leaves the cache to Maintain.
-func (in *Ingester) importReader(ctx context.Context, r io.Reader, source stream.Source) (Summary, error) {
-	run := in.newImportRun(ctx)
-	readErr := run.read(r, source)
-	summary, err := run.finish()
-	return summary, cmp.Or(err, readErr)
+// importBody reads one piece, compressed or not, and leaves the engine cache to Maintain.
+func (in *Ingester) importBody(ctx context.Context, piece source.Piece, content io.Reader) (Summary, error) {
+	run := in.newImportRun()
+	readErr := run.reader.Read(ctx, piece, content)
+	err := run.reader.Pipeline.Flush(ctx)
+	if err == nil {
+		err = cmp.Or(run.finish(ctx), ctx.Err(), readErr)
+	}
+	return run.Summary, err
 }
 
-func (run *importRun) readFile(path string) error {
-	in := run.ingester
-	if path == stdinPath {
-		return run.read(cmp.Or[io.Reader](in.options.Stdin, os.Stdin), stream.Source{Origin: in.origin(path)})
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	if !info.Mode().IsRegular() {
-		path = stdinPath // a name such as /dev/fd/63 says nothing about the content
-	}
-	return run.read(file, stream.Source{Origin: in.origin(path), ModTime: info.ModTime()})
+// importRun is a pipeline whose sink also keeps a Summary.
+type importRun struct {
+	Summary
+	in      *Ingester
+	reader  files.Reader
+	refused atomic.Int64
 }
 
-// expand takes a path as it is if it exists, and as a glob otherwise.
-func (in *Ingester) expand(pattern string) (inputs []input, problems []error) {
-	if pattern == stdinPath {
-		return []input{{path: stdinPath}}, nil
-	}
-	matches := []string{pattern}
-	if _, err := os.Lstat(pattern); err != nil && strings.ContainsAny(pattern, "*?[{") {
-		if matches, err = doublestar.FilepathGlob(pattern, doublestar.WithNoFollow()); err != nil || len(matches) == 0 {
-			return nil, []error{describe(pattern, cmp.Or(err, errors.New("no file matches")))}
-		}
-	}
-	seen := map[string]bool{}
-	dataDir, _ := filepath.Abs(in.options.DataDir)
-	for _, match := range matches {
-		root, err := filepath.Abs(match)
-		if err != nil {
-			return nil, []error{err}
-		}
-		walkRoot := root
-		if info, err := os.Stat(root); err == nil && info.IsDir() {
-			walkRoot += string(filepath.Separator) // follows a link to a folder, if it was named
-		}
-		_ = filepath.WalkDir(walkRoot, func(path string, entry fs.DirEntry, err error) error {
-			var info fs.FileInfo
-			if err == nil {
-				info, err = os.Stat(path)
-			}
-			switch {
-			case err != nil:
-				problems = append(problems, describe(path, err))
-			case entry.IsDir() && (entry.Name() == ".git" || in.options.DataDir != "" && path == dataDir):
-				return filepath.SkipDir
-			case !seen[path] && (info.Mode().IsRegular() || path == root && !info.IsDir()):
-				seen[path] = true
-				inputs = append(inputs, input{path, info.Size()})
-			}
-			return nil
-		})
-	}
-	return inputs, problems
+func (in *Ingester) newImportRun() *importRun {
+	run := &importRun{in: in, Summary: Summary{Records: map[string]int64{}}}
+	run.reader = files.Reader{Pipeline: pipeline.New(in.config, run), Labeller: in.labeller, Stdin: cmp.Or[io.Reader](in.options.Stdin, os.Stdin)}
+	return run
 }
 
-// describe names the path once, though the system's error may hold it too.
-func describe(path string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == path {
-		err = pathErr.Err
-	}
-	return fmt.Errorf("%s: %w", path, err)
-}
-
-func (s *Summary) add(batch *rows.Batch) {
+// Write implements pipeline.Sink.
+func (run *importRun) Write(ctx context.Context, batch *pipeline.Batch) error {
 	const rejectsShown = 5
+	if err := run.in.sink.Write(clickhouse.CountRefused(ctx, &run.refused), batch); err != nil {
+		return err
+	}
 	for kind, n := range batch.Counts.Records {
-		s.Records[kind] += n
+		run.Records[kind] += n
 	}
 	_, rejected := batch.Counts.Totals()
-	s.Rejected += rejected
-	for _, reject := range batch.Rejects.List[:min(len(batch.Rejects.List), rejectsShown-len(s.Rejects))] {
-		s.Rejects = append(s.Rejects, fmt.Sprintf("%s:%d: %s", rows.PathOf(reject.Origin), reject.LineNumber, reject.Reason))
+	run.Rejected += rejected
+	for _, reject := range batch.Rejects[:min(len(batch.Rejects), rejectsShown-len(run.Rejects))] {
+		run.Rejects = append(run.Rejects, fmt.Sprintf("%s:%d: %s", batch.Origins[reject.Origin].Path, reject.LineNumber, reject.Reason))
 	}
+	return nil
+}
+
+// readAll returns how many inputs it began. With alone, each is written by itself and may fail by itself.
+func (run *importRun) readAll(ctx context.Context, inputs []files.Input, alone bool) (reached int, err error) {
+	if progress := run.in.options.Progress; progress != nil {
+		var total int64
+		for _, input := range inputs {
+			total += input.Size
+		}
+		run.reader.Progress = func(done int64) { progress(done, total) }
+	}
+	line := run.reader.Pipeline
+	for ; reached < len(inputs) && line.Err() == nil && ctx.Err() == nil; reached++ {
+		input := inputs[reached]
+		readErr := run.reader.ReadInput(ctx, input)
+		if alone {
+			if err := line.Flush(ctx); clickhouse.IsLasting(err) {
+				readErr = fmt.Errorf("not all of it is stored: %w", err)
+			} else if err != nil {
+				return reached, err
+			}
+		}
+		if errors.Is(readErr, pipeline.ErrUnsupported) {
+			run.Skipped = append(run.Skipped, files.Describe(input.Path, readErr))
+		} else if readErr != nil {
+			run.Failed = append(run.Failed, files.Describe(input.Path, readErr))
+		}
+	}
+	return reached, cmp.Or(line.Flush(ctx), ctx.Err())
+}
+
+func (run *importRun) finish(ctx context.Context) error {
+	run.Files, run.Bytes = run.reader.Files, run.reader.Bytes
+	if refused := run.refused.Load(); refused > 0 {
+		run.Failed = append(run.Failed, fmt.Errorf("ClickHouse refused %d rows, which are saved in %s", refused, run.in.sink.AsideDir))
+	}
+	return run.in.sink.Settle(ctx)
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -15,7 +14,6 @@ import (
 	"time"
 	"unicode/utf16"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/tachograph/tacho/ingest/internal/format/usage"
@@ -53,14 +51,6 @@ func clearUsage(t testing.TB, db *store.DB) {
 			t.Fatal(err)
 		}
 	}
-}
-
-func gzipped(text string) string {
-	var buffer bytes.Buffer
-	w := gzip.NewWriter(&buffer)
-	_, _ = io.WriteString(w, text)
-	_ = w.Close()
-	return buffer.String()
 }
 
 func inUTF16(order binary.AppendByteOrder, text string) string {
@@ -142,7 +132,7 @@ func TestEveryWayOfSavingGivesTheSameEngines(t *testing.T) {
 		"pretty array":      {files: []string{indent(array, "\t")}},
 		"array, no indent":  {files: []string{indent(array, "")}},
 		"leading NULs":      {files: []string{strings.Repeat("\x00", 3<<20) + clean}},
-		"gzip members":      {files: []string{gzipped(clean[:300]) + gzipped(clean[300:])}},
+		"gzip members":      {files: []string{tachotest.Gzipped(clean[:300]) + tachotest.Gzipped(clean[300:])}},
 		"zstd":              {files: []string{string(encoder.EncodeAll([]byte(clean), nil))}},
 		"twice":             {files: []string{clean, clean + clean}},
 		"shuffled":          {files: []string{shuffled}},
@@ -161,13 +151,13 @@ func TestEveryWayOfSavingGivesTheSameEngines(t *testing.T) {
 	}
 	t.Run("a pipe, a byte at a time", func(t *testing.T) {
 		clearUsage(t, db)
-		importPaths(t, db, Options{Stdin: iotest.OneByteReader(strings.NewReader(gzipped(pretty)))}, "-")
+		importPaths(t, db, Options{Stdin: iotest.OneByteReader(strings.NewReader(tachotest.Gzipped(pretty)))}, "-")
 		tachotest.Expect(t, db, everything, want...)
 	})
 }
 
 func TestConfigurationsReachEveryBatchOfALongImport(t *testing.T) {
-	const records = 2*batchUsageRecords + 1000
+	const records = 330_000
 	var content strings.Builder
 	for n := range records {
 		if n%100 == 0 {
@@ -271,7 +261,7 @@ func TestPathsGiveHostAndLabels(t *testing.T) {
 		"/var/log/pods/serving_llama-0_0f1e2d3c-aaaa-bbbb-cccc-000000000000/vllm/3.log.20260301-120000.gz": "stated map[container:vllm namespace:serving pod:llama-0 team:all]",
 		"/var/log/containers/llama-0_serving_my-vllm-" + strings.Repeat("ab", 32) + ".log":                 "stated map[container:my-vllm namespace:serving pod:llama-0 team:all]",
 	} {
-		if origin := in.origin(path); fmt.Sprint(origin.Host, " ", origin.Labels) != want {
+		if origin := in.labeller.Local(path); fmt.Sprint(origin.Host, " ", origin.Labels) != want {
 			t.Errorf("%s gives %v, want %s", path, origin, want)
 		}
 	}
@@ -282,7 +272,7 @@ func TestOnePathsProblemDoesNotStopTheOthers(t *testing.T) {
 	for n := range 2000 {
 		long.WriteString(tachotest.Start(tachotest.UUID(n), noon, `"source": "cut"`))
 	}
-	cut := gzipped(long.String())
+	cut := tachotest.Gzipped(long.String())
 	dir := filepath.Dir(tachotest.File(t, "good", tachotest.Start("a", noon, `"source": "good"`)))
 	for name, content := range map[string]string{"binary": "\x7fELF\x02\x01\x01\x00\x03\x00\x01\x02", "config.json": "{\n \"a\": 1\n}", "empty": "", "comma.json": "{\n \"duration\": 1,\n}", "cut.gz": cut[:len(cut)-8]} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {

@@ -26,14 +26,6 @@ var (
 	rejectReasons = []string{"not_json", "invalid_json", "bad_field", "too_long", "too_deep"}
 )
 
-func newPostCounter() *prometheus.CounterVec {
-	posts := prometheus.NewCounterVec(prometheus.CounterOpts{Name: "tacho_usage_posts_total", Help: "Requests to /v1/usage."}, []string{"outcome"})
-	for _, outcome := range []string{postAccepted, postInvalid, postBusy, postSpoolFull, postSpoolError} {
-		posts.WithLabelValues(outcome)
-	}
-	return posts
-}
-
 // Describe implements prometheus.Collector. It names nothing, because some series come and go.
 func (*Daemon) Describe(chan<- *prometheus.Desc) {}
 
@@ -53,7 +45,7 @@ func (d *Daemon) Collect(metrics chan<- prometheus.Metric) {
 		}
 	}
 
-	stats := d.in.writer.Stats()
+	stats := d.in.sink.Stats()
 	labelled(recordsMetric, prometheus.CounterValue, stats.Counts.Records, recordKinds)
 	labelled(rejectsMetric, prometheus.CounterValue, stats.Counts.Rejects, rejectReasons)
 	metrics <- prometheus.MustNewConstMetric(refusedMetric, prometheus.CounterValue, float64(stats.SetAside))
@@ -76,7 +68,7 @@ func (d *Daemon) Collect(metrics chan<- prometheus.Metric) {
 	gauge(openFilesMetric, open)
 	labelled(filesMetric, prometheus.GaugeValue, states, []string{stateFollowing, stateBehind, stateWaiting, stateFailed})
 
-	gauge(spoolMetric, d.receiver.spool.Size())
-	gauge(spoolLimitMetric, d.receiver.spoolLimit)
-	d.receiver.posts.Collect(metrics)
+	gauge(spoolMetric, d.receiver.Spool.Size())
+	gauge(spoolLimitMetric, d.receiver.SpoolLimit)
+	d.receiver.Outcomes.Collect(metrics)
 }

@@ -109,6 +109,9 @@ func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
 
 		_, err = schema.Migrate(t.Context(), login, schema.Options{})
 		tachotest.Must(t, err)
+		in, err := ingest.New(db, ingest.Options{})
+		tachotest.Must(t, err)
+		tachotest.Must(t, in.Upgrade(t.Context()))
 		var questions []string
 		for line := range strings.Lines(read("answers.txt")) {
 			if strings.HasPrefix(line, "SELECT") {

@@ -82,6 +82,9 @@ func newRestoreCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("%s: %w", args[0], err)
 			}
+			if err := storage.upgrade(ctx, target.DB); err != nil {
+				return fmt.Errorf("the rows are restored, and the next command will finish joining their logs: %w", err)
+			}
 			if err := ingest.RefreshEngines(ctx, target.DB); err != nil {
 				return fmt.Errorf("the rows are restored, but the engine cache could not be refreshed: %w", err)
 			}

@@ -28,13 +28,13 @@ func newImportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "import PATH...",
 		Short: "Read usage stats, logs and benchmark files once",
-		Long: `Read files, folders and globs once; - is standard input. The kind of each file, and gzip or zstd,
-is told from its content. Importing anything twice stores it once.`,
+		Long: `Read files, folders and globs once, each file with its rotations; - is standard input. The kind of each file,
+and gzip or zstd, is told from its content. Importing anything twice stores it once.`,
 		Example: `  tacho import ~/.config/vllm/usage_stats.json
   tacho import --path-labels '/fleet/(?P<host>[^/]+)/' '/fleet/**/*.log*'
   kubectl logs --timestamps llama-0 | tacho import --label workload=llama -`,
 		Args: func(_ *cobra.Command, paths []string) error {
-			if len(paths) == 0 {
+			if len(paths) == 0 && !c.reparse {
 				return errors.New("name a file, a folder or a glob to import, or - for standard input")
 			}
 			return nil
@@ -46,7 +46,7 @@ is told from its content. Importing anything twice stores it once.`,
 	c.storage.registerRetention(flags)
 	c.ingestion.register(flags)
 	flags.BoolVar(&c.strict, "strict", false, "exit 1 if any record is rejected or any file skipped")
-	flags.BoolVar(&c.reparse, "reparse", false, "replace the stored facts of each log, after its rules have changed")
+	flags.BoolVar(&c.reparse, "reparse", false, "replace the stored facts of each log, after its rules have changed; with no path, of every log, from its stored lines")
 	flags.DurationVar(&c.patience, "wait", 30*time.Second, "how long to wait for a ClickHouse that fails part-way; 0 is for ever")
 	return command
 }
@@ -80,6 +80,13 @@ func (c *importCommand) run(command *cobra.Command, paths []string) error {
 		return err
 	}
 
+	if len(paths) == 0 {
+		logs, err := ingester.Rederive(ctx)
+		if err == nil {
+			command.PrintErrf("Read %s again, from the stored lines.\n", counted(int64(logs), "log"))
+		}
+		return err
+	}
 	summary, err := ingester.Import(ctx, paths...)
 	bar.clear()
 	if err != nil {

@@ -13,12 +13,14 @@ import (
 	"github.com/tachograph/tacho/ingest"
 	"github.com/tachograph/tacho/internal/backend"
 	"github.com/tachograph/tacho/internal/embedded"
+	"github.com/tachograph/tacho/internal/store"
 	"github.com/tachograph/tacho/query"
 )
 
 // storageOptions are the flags of every command that opens the database.
 type storageOptions struct {
 	dataDir      string
+	formats      string // of a command that reads sources
 	config       backend.Config
 	engineMemory byteSize
 }
@@ -62,7 +64,16 @@ func (o *storageOptions) open(ctx context.Context) (*backend.Backend, error) {
 	if err := config.Check(); err != nil {
 		return nil, usageError{err}
 	}
+	config.Upgrade = o.upgrade
 	return backend.Open(ctx, config)
+}
+
+func (o *storageOptions) upgrade(ctx context.Context, db *store.DB) error {
+	in, err := ingest.New(db, ingest.Options{DataDir: o.dataDir, FormatsDir: o.formats, Patience: time.Minute})
+	if err != nil {
+		return err
+	}
+	return in.Upgrade(ctx)
 }
 
 // ingestOptions are the flags of every command that reads sources.
@@ -84,6 +95,7 @@ func (o *ingestOptions) register(flags *pflag.FlagSet) {
 
 // options leaves Patience, Progress and Reparse to the command.
 func (o *ingestOptions) options(storage *storageOptions) (ingest.Options, error) {
+	storage.formats = o.formats
 	options := ingest.Options{
 		Host: o.host, Labels: map[string]string{}, PathLabels: o.pathLabels, FormatsDir: o.formats,
 		MatchedLinesOnly: o.storeLines.value == "matched", DataDir: storage.dataDir,

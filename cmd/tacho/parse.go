@@ -82,7 +82,6 @@ func (c *parseCommand) parse(path string, options ingest.Options) (ingest.Parsed
 	}
 	content, modified := io.ReadSeeker(file), info.ModTime()
 	if !info.Mode().IsRegular() {
-		// A log is read again if a late line gives away its format or its year.
 		piped, err := io.ReadAll(file)
 		if err != nil {
 			return ingest.Parsed{}, err

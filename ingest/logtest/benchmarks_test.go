@@ -8,6 +8,7 @@ import (
 
 	"github.com/tachograph/tacho/ingest"
 	"github.com/tachograph/tacho/internal/tachotest"
+	"github.com/tachograph/tacho/internal/tachotest/ingesttest"
 )
 
 // plan has two arms at each of five concurrencies, and gives every cell its concurrency as seed.
@@ -46,14 +47,14 @@ func benchmarkFiles() map[string]string {
 
 func TestBenchmarks(t *testing.T) {
 	db, dir := tachotest.DB(t), writeFiles(t, benchmarkFiles())
-	importAll(t, db, ingest.Options{}, dir)
+	ingesttest.Import(t, db, ingest.Options{}, dir)
 
 	t.Run("arms are compared by the plan's thresholds", func(t *testing.T) {
-		expect(t, db, `SELECT concurrency, arm, baseline_arm, gain_share, verdict FROM plan_comparisons ORDER BY concurrency`,
-			"1 | draft | plain | 0.1 | gains", "2 | draft | plain | 0.09 | gains too little", "3 | draft | plain | 1 | misses thresholds",
-			"4 | draft | plain | NULL | misses thresholds", "5 | draft | plain | NULL | no result")
-		expect(t, db, `SELECT count(), countIf(has_result) FROM plan_cells`, "10 | 9")
-		expect(t, db, `SELECT cells, requests, missing_cells FROM plans`, "10 | 40 | [plain-9]")
+		tachotest.Expect(t, db, `SELECT concurrency, arm, baseline_arm, gain_share, verdict FROM plan_comparisons ORDER BY concurrency`,
+			"1|draft|plain|0.1|gains", "2|draft|plain|0.09|gains too little", "3|draft|plain|1|misses thresholds",
+			"4|draft|plain|NULL|misses thresholds", "5|draft|plain|NULL|no result")
+		tachotest.Expect(t, db, `SELECT count(), countIf(has_result) FROM plan_cells`, "10|9")
+		tachotest.Expect(t, db, `SELECT cells, requests, missing_cells FROM plans`, "10|40|[plain-9]")
 	})
 
 	t.Run("a rewritten document replaces its rows", func(t *testing.T) {
@@ -62,13 +63,13 @@ func TestBenchmarks(t *testing.T) {
 				`"duration": 5.0, "completed": 9, "output_throughput": %d, "p99_itl_ms": 31.5, "generated_texts": ["private"]}`+"\n", throughput)
 		}
 		const query = `SELECT tool, time, requests, failed, request_rate, concurrency, output_tokens_per_s, itl_p99_ms FROM benchmarks WHERE model = 'served' ORDER BY 7`
-		const row = "vllm bench serve | 2026-03-04T12:00:00Z | 10 | 1 | NULL | 4 | %d | 31.5"
+		const row = "vllm bench serve|2026-03-04T12:00:00Z|10|1|NULL|4|%d|31.5"
 		path := filepath.Join(dir, "served.json")
 		writeFile(t, path, served(100)+served(200))
-		importAll(t, db, ingest.Options{}, path)
-		expect(t, db, query, fmt.Sprintf(row, 100), fmt.Sprintf(row, 200))
+		ingesttest.Import(t, db, ingest.Options{}, path)
+		tachotest.Expect(t, db, query, fmt.Sprintf(row, 100), fmt.Sprintf(row, 200))
 		writeFile(t, path, served(300))
-		importAll(t, db, ingest.Options{}, path)
-		expect(t, db, query, fmt.Sprintf(row, 300))
+		ingesttest.Import(t, db, ingest.Options{}, path)
+		tachotest.Expect(t, db, query, fmt.Sprintf(row, 300))
 	})
 }

@@ -2,7 +2,6 @@ package logtest
 
 import (
 	"bytes"
-	"compress/gzip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -42,15 +41,15 @@ func TestTheWalkThroughInTheDocs(t *testing.T) {
 	if err != nil || !strings.Contains(output, "nightly.yaml:7") || !strings.HasSuffix(strings.ReplaceAll(output, "\r", ""), blocks["csv"][0]) {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	expect(t, db, `SELECT kind, status, seconds FROM runs`, "nightly | failed | 2403")
-	expect(t, db, `SELECT name, verdict, value, threshold FROM gates`, "accuracy | fail | 0.81 | 0.85")
+	tachotest.Expect(t, db, `SELECT kind, status, seconds FROM runs`, "nightly|failed|2403")
+	tachotest.Expect(t, db, `SELECT name, verdict, value, threshold FROM gates`, "accuracy|fail|0.81|0.85")
 
 	t.Run("reparsing drops the facts of a removed rule", func(t *testing.T) {
 		writeFile(t, filepath.Join(dir, "formats/nightly.yaml"), strings.Replace(rules, "^check", "^never", 1))
 		if output, err := shell(t, dir, db.Name(), "tacho import --formats formats --reparse nightly.log"); err != nil {
 			t.Fatal(output)
 		}
-		expect(t, db, `SELECT stages, gates, (SELECT count() FROM measurements), (SELECT count() FROM logs) FROM runs`, "2 | 0 | 0 | 7")
+		tachotest.Expect(t, db, `SELECT stages, gates, (SELECT count() FROM measurements), (SELECT count() FROM logs) FROM runs`, "2|0|0|7")
 	})
 	t.Run("a mistake is reported as shown", func(t *testing.T) {
 		writeFile(t, filepath.Join(dir, "formats/nightly.yaml"), strings.Replace(rules, "stage: {name: $1}", "stage: {label: $1}", 1))
@@ -62,26 +61,22 @@ func TestTheWalkThroughInTheDocs(t *testing.T) {
 
 func TestParse(t *testing.T) {
 	log := script(starting + "I GPU KV cache size: 1,024 tokens")
-	var zipped, wide bytes.Buffer
-	zipper := gzip.NewWriter(&zipped)
-	if _, err := zipper.Write([]byte(log)); err != nil || zipper.Close() != nil {
-		t.Fatal(err)
-	}
+	var wide bytes.Buffer
 	for _, unit := range utf16.Encode([]rune("\uFEFF" + log)) {
 		wide.Write([]byte{byte(unit), byte(unit >> 8)})
 	}
 	dir := writeFiles(t, map[string]string{
-		"zipped": zipped.String(), "wide": wide.String(), "deployment": deployments, "plan": plan(),
+		"zipped": tachotest.Gzipped(log), "wide": wide.String(), "deployment": deployments, "plan": plan(),
 		"prose": "nothing to see\n", "other": `{"name": "package"}`, "usage": `{"uuid": "a", "log_time": 1772366400000000000}` + "\n",
 	})
 	for command, want := range map[string]string{
-		"tacho parse --format csv zipped":             "vllm 1,number,kv_cache_tokens,1024,",
-		"tacho parse --format csv wide":               "vllm 1,number,kv_cache_tokens,1024,",
-		"cat deployment | tacho parse --format csv -": "deployment 2,attribute,developer_uid,,platform",
-		"tacho parse --format csv plan":               "cell 10,text,cell,,plain-5",
-		"tacho parse --lines prose":                   "nothing to see\nLines read: 1. None gave a fact",
-		"! tacho parse other":                         "other: unsupported content: JSON of no known kind",
-		"tacho parse usage":                           "heartbeat",
+		"tacho parse --format csv zipped":           "vllm 1,number,kv_cache_tokens,1024,",
+		"tacho parse --format csv wide":             "vllm 1,number,kv_cache_tokens,1024,",
+		"cat deployment|tacho parse --format csv -": "deployment 2,attribute,developer_uid,,platform",
+		"tacho parse --format csv plan":             "cell 10,text,cell,,plain-5",
+		"tacho parse --lines prose":                 "nothing to see\nLines read: 1. None gave a fact",
+		"! tacho parse other":                       "other: unsupported content: JSON of no known kind",
+		"tacho parse usage":                         "heartbeat",
 	} {
 		if output, err := shell(t, dir, "unused", command); err != nil || !strings.Contains(output, want) {
 			t.Errorf("%s: %v\n%s", command, err, output)

@@ -10,10 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
-	"github.com/tachograph/tacho/ingest"
-	"github.com/tachograph/tacho/internal/store"
 	"github.com/tachograph/tacho/internal/tachotest"
 )
 
@@ -43,46 +39,16 @@ func writeFile(t *testing.T, path, content string) {
 	if err == nil {
 		err = os.Chtimes(path, fileTime, fileTime)
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func importAll(t *testing.T, db *store.DB, options ingest.Options, paths ...string) {
-	t.Helper()
-	ingester, err := ingest.New(db, options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	summary, err := ingester.Import(t.Context(), paths...)
-	if err != nil || summary.Rejected > 0 || len(summary.Failed)+len(summary.Skipped) > 0 {
-		t.Fatalf("%v, %+v", err, summary)
-	}
-}
-
-// lines gives each row of a query as its cells with " | " between them.
-func lines(t *testing.T, db *store.DB, query string) []string {
-	t.Helper()
-	var rows []string
-	for _, row := range tachotest.Rows(t, db, query) {
-		rows = append(rows, strings.Join(row, " | "))
-	}
-	return rows
-}
-
-func expect(t *testing.T, db *store.DB, query string, want ...string) {
-	t.Helper()
-	if diff := cmp.Diff(want, lines(t, db, query)); diff != "" {
-		t.Errorf("%s\n%s", query, diff)
-	}
+	tachotest.Must(t, err)
 }
 
 // script writes a log from a shorthand, a line for each line. "I text", "W text" and "E text" get
 // vLLM's header and "S text" SGLang's, each after an optional "(process pid=N) " or before "TPn: ".
 // "+N" lets N seconds pass, and any other line is taken as it is.
-func script(text string) string {
+func script(text string) string { return scriptAt(morning, text) }
+
+func scriptAt(now time.Time, text string) string {
 	var log strings.Builder
-	now := morning
 	for line := range strings.Lines(strings.TrimSpace(text)) {
 		line = strings.TrimRight(strings.TrimLeft(line, "\t"), "\n")
 		if seconds, err := strconv.Atoi(line); err == nil {

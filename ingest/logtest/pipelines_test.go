@@ -6,6 +6,7 @@ import (
 
 	"github.com/tachograph/tacho/ingest"
 	"github.com/tachograph/tacho/internal/tachotest"
+	"github.com/tachograph/tacho/internal/tachotest/ingesttest"
 )
 
 const deployments = `developer_uid: platform
@@ -63,26 +64,26 @@ func TestPipelines(t *testing.T) {
 	for name, newline := range map[string]string{"lines": "\n", "newlines that became spaces": " "} {
 		t.Run(name, func(t *testing.T) {
 			db := tachotest.DB(t)
-			importAll(t, db, ingest.Options{}, writeFiles(t, map[string]string{
+			ingesttest.Import(t, db, ingest.Options{}, writeFiles(t, map[string]string{
 				"a": strings.ReplaceAll(deployments, "\n", newline), "b": strings.ReplaceAll(acceptances, "\n", newline),
 			}))
-			expect(t, db, `SELECT kind, name, status, seconds, mapKeys(attributes) FROM runs ORDER BY path, first_offset`,
-				"deployment | small_v1 | failed | 21.5 | [developer_uid model_architecture status submission_id timestamp]",
-				"deployment | small_v2 | unfinished | NULL | [developer_uid submission_id]",
-				"acceptance | first | failed | NULL | [candidate image]",
-				"acceptance | second | passed | NULL | [candidate image]",
-				"acceptance | third | unknown | NULL | [candidate image]")
-			expect(t, db, `SELECT run_name, position, name, status, start_s, seconds FROM stages ORDER BY run_name, position`,
-				"small_v1 | 1 | Upload | succeeded | 0 | 20", "small_v1 | 2 | UploadAMD | skipped | 20 | 0.5",
-				"small_v1 | 3 | Probe | failed | 20.5 | NULL", "small_v1 | 4 | Cleanup | succeeded | 20.5 | 1",
-				"small_v2 | 1 | Upload | unfinished | 0 | NULL")
-			expect(t, db, `SELECT run_name, name, verdict, value, threshold FROM gates ORDER BY run_name, position`,
-				"first | G2 | fail | 50.5 | 60", "first | G10 | pass | NULL | NULL", "first | G1-pool | fail | NULL | NULL",
-				"second | G2 | pass | NULL | NULL", "third | G2 | unknown | NULL | NULL", "third | G3 | pass | NULL | NULL")
-			expect(t, db, `SELECT step, name, value FROM measurements ORDER BY path, offset`,
-				"Upload | download | 12.5", "Upload | peak_ram | 3.5",
-				"Probe | probe_latency | 1.5", "Probe | probe_latency | 2.5", "Probe | probe_failed | 1",
-				"G2 | decode | 50.5", "NULL | min_free_memory | 512")
+			tachotest.Expect(t, db, `SELECT kind, name, status, seconds, mapKeys(attributes) FROM runs ORDER BY path, first_offset`,
+				"deployment|small_v1|failed|21.5|[developer_uid model_architecture status submission_id timestamp]",
+				"deployment|small_v2|unfinished|NULL|[developer_uid submission_id]",
+				"acceptance|first|failed|NULL|[candidate image]",
+				"acceptance|second|passed|NULL|[candidate image]",
+				"acceptance|third|unknown|NULL|[candidate image]")
+			tachotest.Expect(t, db, `SELECT run_name, position, name, status, start_s, seconds FROM stages ORDER BY run_name, position`,
+				"small_v1|1|Upload|succeeded|0|20", "small_v1|2|UploadAMD|skipped|20|0.5",
+				"small_v1|3|Probe|failed|20.5|NULL", "small_v1|4|Cleanup|succeeded|20.5|1",
+				"small_v2|1|Upload|unfinished|0|NULL")
+			tachotest.Expect(t, db, `SELECT run_name, name, verdict, value, threshold FROM gates ORDER BY run_name, position`,
+				"first|G2|fail|50.5|60", "first|G10|pass|NULL|NULL", "first|G1-pool|fail|NULL|NULL",
+				"second|G2|pass|NULL|NULL", "third|G2|unknown|NULL|NULL", "third|G3|pass|NULL|NULL")
+			tachotest.Expect(t, db, `SELECT step, name, value FROM measurements ORDER BY path, offset`,
+				"Upload|download|12.5", "Upload|peak_ram|3.5",
+				"Probe|probe_latency|1.5", "Probe|probe_latency|2.5", "Probe|probe_failed|1",
+				"G2|decode|50.5", "NULL|min_free_memory|512")
 		})
 	}
 }

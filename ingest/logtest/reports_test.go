@@ -14,6 +14,7 @@ import (
 
 	"github.com/tachograph/tacho/ingest"
 	"github.com/tachograph/tacho/internal/tachotest"
+	"github.com/tachograph/tacho/internal/tachotest/ingesttest"
 	"github.com/tachograph/tacho/query"
 )
 
@@ -33,7 +34,7 @@ func TestReports(t *testing.T) {
 	}
 	maps.Copy(files, benchmarkFiles())
 	db := tachotest.DB(t)
-	importAll(t, db, ingest.Options{PathLabels: `/(?P<host>[abc])/\w+$`}, writeFiles(t, files))
+	ingesttest.Import(t, db, ingest.Options{PathLabels: `/(?P<host>[abc])/\w+$`}, writeFiles(t, files))
 
 	type request = query.ReportRequest
 	for _, c := range []struct {

@@ -26,6 +26,8 @@ type Config struct {
 	ReaderDSN string
 	Database  string
 	Schema    schema.Options
+	// Upgrade, if set, finishes with the data what a migration has begun, before anything else uses the database.
+	Upgrade func(context.Context, *store.DB) error
 }
 
 // Backend is an open database. Nothing connects until its first use, so it can
@@ -105,13 +107,19 @@ func Open(ctx context.Context, config Config) (*Backend, error) {
 	writer.Database = cmp.Or(config.Database, writer.Database, DefaultDatabase)
 	maps.Copy(writer.Settings, writerSettings)
 	unprepared := *writer
+	opened := ctx
 	writer.Prepare = func(ctx context.Context) ([]store.Options, error) {
 		if b.Embedded != nil {
 			if _, err := b.Embedded.Join(ctx); err != nil {
 				return nil, err
 			}
 		}
-		return schema.Migrate(ctx, unprepared, config.Schema)
+		shards, err := schema.Migrate(ctx, unprepared, config.Schema)
+		if err != nil || config.Upgrade == nil {
+			return shards, err
+		}
+		// It may take longer than the operation that happens to come first would wait.
+		return shards, config.upgrade(opened, unprepared, shards)
 	}
 	if b.DB, err = store.Open(*writer); err != nil || reader == nil {
 		return b, err
@@ -120,6 +128,16 @@ func Open(ctx context.Context, config Config) (*Backend, error) {
 	reader.Prepare = func(ctx context.Context) ([]store.Options, error) { return nil, b.DB.Ping(ctx) }
 	b.Reader, err = store.Open(*reader)
 	return b, err
+}
+
+func (c Config) upgrade(ctx context.Context, login store.Options, shards []store.Options) error {
+	login.Prepare = func(context.Context) ([]store.Options, error) { return shards, nil }
+	db, err := store.Open(login)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return c.Upgrade(ctx, db)
 }
 
 // Reach fails if a server cannot be used, or the embedded engine's library

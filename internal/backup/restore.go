@@ -22,6 +22,9 @@ const maxEntryBytes = 16 * chunkBytes
 //go:embed mark_changed.sql
 var markChanged string
 
+// markUnjoined makes the next upgrade convert what an earlier schema wrote, and join the new pieces with those that were there.
+const markUnjoined = "INSERT INTO source_origins (source_id, origin) SELECT 0, ''"
+
 // Restore adds a backup's rows to db. Rows that are there already are not
 // doubled, so it can be run again, and several backups can be merged. It reads
 // the file twice, so that a damaged one changes nothing.
@@ -42,7 +45,14 @@ func Restore(ctx context.Context, db *store.DB, file io.ReadSeeker) (Counts, err
 	}
 	_, _, err = read(file, func(t table, rows []byte) error {
 		insert := fmt.Sprintf("INSERT INTO %s (%s) FORMAT RowBinary\n%s", store.Identifier(t.Name), t.columnList(), rows)
-		if err := db.Exec(ctx, insert); err != nil {
+		run := func(ctx context.Context, db *store.DB) error { return db.Exec(ctx, insert) }
+		var err error
+		if t.Name == "origins" { // every shard's views join them
+			err = db.OnEachShard(ctx, run)
+		} else {
+			err = run(ctx, db)
+		}
+		if err != nil {
 			return fmt.Errorf("restore %s (run it again to finish): %w", t.Name, err)
 		}
 		return nil
@@ -50,7 +60,7 @@ func Restore(ctx context.Context, db *store.DB, file io.ReadSeeker) (Counts, err
 	if err != nil {
 		return nil, err
 	}
-	return counts, db.Exec(ctx, markChanged)
+	return counts, errors.Join(db.Exec(ctx, markChanged), db.Exec(ctx, markUnjoined))
 }
 
 // fits allows tables and columns that were added after the backup was made.

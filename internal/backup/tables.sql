@@ -15,4 +15,4 @@ WHERE database = currentDatabase()
         SELECT name FROM system.tables
         WHERE database = currentDatabase() AND (engine LIKE '%MergeTree' OR engine = 'Distributed' AND NOT startsWith(name, '_')))
 GROUP BY table
-ORDER BY table IN ('usage_configs', 'source_origins'), table
+ORDER BY table NOT IN ('stream_pieces', 'source_copies'), table IN ('usage_configs', 'source_origins', 'origins'), table

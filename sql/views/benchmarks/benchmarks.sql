@@ -1,5 +1,4 @@
 -- One row per benchmark result. A figure that its tool does not report is NULL.
--- on each shard
 CREATE OR REPLACE VIEW benchmarks (
     benchmark_id String COMMENT 'Made from its figures, so it survives a re-import.',
     tool String COMMENT 'vllm bench serve, sglang.bench_serving or anvil-serving.',

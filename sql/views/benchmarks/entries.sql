@@ -1,5 +1,4 @@
 -- The entries of current benchmark documents. A missing key of either map reads as NULL.
--- on each shard
 CREATE OR REPLACE VIEW _entries AS
 SELECT
     d.source_id AS source_id, d.offset AS offset, d.position AS position, d.kind AS kind, d.time AS time,
@@ -8,5 +7,5 @@ SELECT
     d.numbers AS metrics,
     leftPad(lower(hex(cityHash64(toString((d.time, d.texts, d.numbers))))), 16, '0') AS entry_id,
     s.host AS host, s.labels AS labels, s.path AS path
-FROM document_entries AS d FINAL
-INNER JOIN _sources AS s ON s.source_id = d.source_id;
+FROM (SELECT * FROM document_entries FINAL) AS d
+INNER JOIN _documents AS s ON s.source_id = d.source_id;

@@ -1,14 +1,14 @@
 -- The facts of each boot, gathered into one row.
 -- Ranks repeat a line and a draft model adds one, so sizes and durations are summed for each process.
--- on each shard
 CREATE OR REPLACE VIEW _boot_facts AS
 WITH (offset, name, evidence, time) AS signal, concat(process, ' ', toString(pid)) AS writer
 SELECT
-    source_id, subject_id,
+    log_key, subject_id,
     anyIf(name, kind = 'begin') AS engine,
     max(kind = 'begin' AND text != 'implied') AS start_seen,
     minIf(offset, kind = 'begin') AS first_offset,
     minIf(time, kind = 'begin') AS began_at,
+    minOrNullIf(offset, follows) AS stderr_offset,
     arraySort(groupUniqArrayIf(pid, pid != 0)) AS pids,
 
     argMaxOrNullIf(text, place, kind = 'text' AND name = 'version') AS version,
@@ -51,5 +51,5 @@ SELECT
     arrayReverse(groupArraySortedIf(256)((-toInt64(offset), signal), kind = 'exception').2) AS exceptions
 FROM _facts
 WHERE NOT of_run
-GROUP BY source_id, subject_id
+GROUP BY log_key, subject_id
 HAVING engine != '';

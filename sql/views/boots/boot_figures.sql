@@ -1,8 +1,7 @@
 -- The boots view without its tie to engines, and so quicker.
--- on each shard
 CREATE OR REPLACE VIEW _boots AS
 SELECT
-    leftPad(lower(hex(subject_id)), 16, '0') AS boot_id,
+    id AS boot_id,
     engine, host, labels, path, version, model, architecture,
     multiIf(is_server OR ready.2 = 'ready', false, b.start_seen AND came_up, true, NULL) AS offline,
     -- Kubernetes names a pod after its owner. Its five random characters, and a Deployment's hash, have no vowels
@@ -28,7 +27,8 @@ SELECT
     sipHash64(ifNull(nullIf(workload, ''), path), engine, labels['namespace'], labels['team']) AS workload_key,
     toBool(b.start_seen) AS start_seen,
     if(b.start_seen, coalesce(began_at, first_seen_at), NULL) AS started_at,
-    first_seen_at, came_up, ready.4 AS ready_at, ending.4 AS ended_at, last_seen_at,
+    first_seen_at, came_up, ready.4 AS ready_at, last_seen_at,
+    coalesce(ending.4, if(ending.1 >= stderr_offset, last_seen_at, NULL)) AS ended_at,
     if(came_up, 'serving', phase) AS last_phase,
     multiIf(failed AND came_up, 'crashed', failed, 'failed', ending.3 != '', 'stopped', came_up, 'ready', 'unknown') AS outcome,
     multiIf(NOT failed, NULL, specific.3 != '', specific.2, 'other') AS cause,

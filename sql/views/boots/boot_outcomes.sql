@@ -1,6 +1,5 @@
 -- Whether each boot came up, and which line ended it.
 -- A signal is (offset, name, line, time); arrayFirst gives one with an empty line where there is none.
--- on each shard
 CREATE OR REPLACE VIEW _boot_outcomes AS
 WITH
     signals AS (
@@ -12,13 +11,14 @@ WITH
             if(ready.3 != '', ready.1, arrayFirst(x -> x.2 = 'serving', events).1) AS up_offset,
             toBool(ready.3 != '' OR has(events.2, 'serving')) AS came_up
         FROM _boot_facts
-        INNER JOIN _extents USING (source_id, subject_id)
+        INNER JOIN _extents USING (log_key, subject_id)
     ),
     troubles AS (
         SELECT
             *,
-            -- A failure that the engine outlived did not end it.
-            arrayFilter(x -> x.1 >= up_offset AND NOT ifNull(last_stats_at > x.4 + INTERVAL 1 MINUTE, false), failures) AS fatal,
+            -- A failure that the engine outlived did not end it. A job's standard error comes after its output, so between them time decides.
+            arrayFilter(x -> (x.1 >= up_offset OR ifNull(x.1 < stderr_offset AND up_offset >= stderr_offset AND x.4 >= ready.4, false))
+                AND NOT ifNull(last_stats_at > x.4 + INTERVAL 1 MINUTE, false), failures) AS fatal,
             -- Before it is up, an exception after which nothing more gets done is a failure too.
             arrayFirst(x -> NOT came_up AND x.1 > progress_offset, exceptions) AS stalled,
             if(empty(fatal), stalled, fatal[1]) AS failure

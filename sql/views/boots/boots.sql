@@ -43,7 +43,7 @@ CREATE OR REPLACE VIEW boots (
     compile_cache_hit Nullable(Bool) COMMENT 'Whether a compiled graph came from the cache.',
     config Map(String, String) COMMENT 'The logged arguments, overridden by the engine''s effective settings. Nested names are dotted.',
     pids Array(UInt32) COMMENT 'Process ids in its lines, as seen inside its container.',
-    source_id UInt64 COMMENT 'Identifies the log by its content, whatever its path.',
+    source_id UInt64 COMMENT 'Identifies the log, with all its rotations, by its content.',
     first_offset UInt64 COMMENT 'Offset of its first line in logs.',
     last_offset UInt64 COMMENT 'Offset of its last line in logs.'
 ) AS

@@ -1,6 +1,13 @@
+-- The current statistics of each log, at their offsets in the whole of it.
+-- on each shard
+CREATE OR REPLACE VIEW _stats AS
+SELECT t.* EXCEPT (source_id, offset, boot_id), t.boot_id AS boot, salt, log_id, log_salt, host, labels, path, t.offset + base AS offset
+FROM log_stats AS t FINAL
+INNER JOIN _pieces AS p ON p.piece = t.source_id AND p.derivation = t.derivation
+WHERE t.tail_end = 0 OR t.tail_end = current_tail;
+
 -- One row per periodic statistics line of an engine, with the draft and cache figures that follow it.
 -- SGLang writes prefill and decode lines, each with its own throughput. An idle engine writes none.
--- on each shard
 CREATE OR REPLACE VIEW engine_stats (
     boot_id String COMMENT 'The boot that wrote it.',
     time Nullable(DateTime64(3, 'UTC')) COMMENT 'The line''s time.',
@@ -16,11 +23,11 @@ CREATE OR REPLACE VIEW engine_stats (
     host String COMMENT 'The machine; empty if unknown.',
     labels Map(String, String) COMMENT 'Labels given at ingestion.',
     path String COMMENT 'The log that it was read from.',
-    source_id UInt64 COMMENT 'Identifies the log by its content, whatever its path.',
+    source_id UInt64 COMMENT 'Identifies the log, with all its rotations, by its content.',
     offset UInt64 COMMENT 'The line''s offset in logs.'
 ) AS
 SELECT
-    leftPad(lower(hex(t.boot_id)), 16, '0') AS boot_id,
+    leftPad(lower(hex(if(boot GLOBAL IN (SELECT id FROM _shared_ids), bitXor(boot, salt), boot))), 16, '0') AS boot_id,
     time,
     accurateCastOrNull(t.engine_index, 'Int64') AS engine_index,
     if(isNaN(t.prompt_tokens_per_s), NULL, t.prompt_tokens_per_s) AS prompt_tokens_per_s,
@@ -32,8 +39,6 @@ SELECT
     if(isNaN(t.draft_acceptance_share), NULL, t.draft_acceptance_share) AS draft_acceptance_share,
     if(isNaN(t.draft_acceptance_length), NULL, t.draft_acceptance_length) AS draft_acceptance_length,
     host, labels, path,
-    t.source_id AS source_id,
+    if(log_id GLOBAL IN (SELECT id FROM _shared_ids), bitXor(log_id, log_salt), log_id) AS source_id,
     offset
-FROM log_stats AS t FINAL
-INNER JOIN _sources AS s ON s.source_id = t.source_id
-WHERE t.tail_end = 0 OR t.tail_end >= s.length;
+FROM _stats AS t;

@@ -15,7 +15,7 @@ WITH
             if(length(gpu_types) > 1, groupArray((started_at, gpu_type)), []) AS starts
         FROM (SELECT * FROM engine_cache) AS e
         ANY LEFT JOIN (SELECT config_id, gpu_type FROM usage_configs) AS c ON c.config_id = e.config_id
-        WHERE host IN (SELECT substring(splitByChar('\0', origin)[1], 2) FROM source_origins) AND host != '' AND gpu_type IS NOT NULL
+        WHERE host IN (SELECT host FROM _origins WHERE kind = 'log') AND host != '' AND gpu_type IS NOT NULL
         GROUP BY host
     ),
 

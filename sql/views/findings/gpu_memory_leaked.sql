@@ -40,14 +40,12 @@ FROM (
 ) AS e
 INNER JOIN (
     SELECT
-        gpu_uuid, any(r.gpu_index) AS gpu_index, argMax(origin, time) AS latest_origin,
-        substring(splitByChar('\0', latest_origin)[1], 2) AS host,
-        JSONExtract(splitByChar('\0', latest_origin)[3], 'Map(String, String)') AS labels,
+        gpu_uuid, any(r.gpu_index) AS gpu_index, argMax(o.host, time) AS host, argMax(o.labels, time) AS labels,
         min(time) AS first_sampled_at, max(time) AS sampled_at, argMax(memory_used_bytes, time) AS held_bytes,
         maxIf(time, NOT ifNull(memory_used_bytes >= memory_total_bytes / 5, false)) AS free_at,
         maxIf(time, NOT ifNull(utilization < 0.05, false) OR arrayMax(process_starts_ms) > 0) AS explained_at
-    FROM gpu_readings AS r
-    WHERE time > now() - INTERVAL 6 HOUR
+    FROM (SELECT * FROM gpu_readings WHERE time > now() - INTERVAL 6 HOUR) AS r
+    ANY LEFT JOIN (SELECT * FROM _origins WHERE kind = 'gpu') AS o ON o.origin_id = xxh3(r.origin)
     GROUP BY gpu_uuid
     HAVING sampled_at > now() - INTERVAL 5 MINUTE AND greatest(free_at, explained_at) < now() - INTERVAL 5 MINUTE
 ) AS g ON g.host = e.host

@@ -11,7 +11,7 @@ SELECT
     'warning' AS severity,
     created_at AS first_seen_at,
     created_at AS last_seen_at,
-    path IN (SELECT splitByChar('\0', origin)[2] FROM source_origins WHERE seen_at > now() - INTERVAL 7 DAY) AS active,
+    path IN (SELECT path FROM _documents WHERE read_at > now() - INTERVAL 7 DAY) AS active,
     host, labels, path,
     concat('plan ', if(path IN ('', '-'), plan, basename(path))) AS subject,
     format('{} of the {} cells in metrics_coverage.required_cells {} not in the plan''s matrix, so running the plan cannot cover them.',

@@ -14,15 +14,14 @@ CREATE OR REPLACE VIEW gpu_processes (
 ) AS
 SELECT
     time,
-    substring(splitByChar('\0', origin)[1], 2) AS host,
-    JSONExtract(splitByChar('\0', origin)[3], 'Map(String, String)') AS labels,
-    splitByChar('\0', origin)[2] AS path,
+    host, labels, path,
     CAST(r.gpu_index, 'UInt16') AS gpu_index, gpu_uuid, pid,
     nullIf(name, '') AS process_name,
     fromUnixTimestamp64Milli(nullIf(started_ms, 0), 'UTC') AS process_started_at,
     held AS memory_used_bytes
 FROM gpu_readings AS r FINAL
-ARRAY JOIN pids AS pid, process_names AS name, process_starts_ms AS started_ms, process_memory_bytes AS held;
+ARRAY JOIN pids AS pid, process_names AS name, process_starts_ms AS started_ms, process_memory_bytes AS held
+ANY LEFT JOIN (SELECT * FROM _origins WHERE kind = 'gpu') AS o ON o.origin_id = xxh3(r.origin);
 
 -- Each process that was ever seen on a GPU, and under pid 0 each GPU, as last sampled.
 -- on each shard
@@ -32,19 +31,19 @@ CREATE OR REPLACE VIEW _gpu_spans (
     memory_used_bytes Nullable(UInt64), peak_bytes Nullable(UInt64)
 ) AS
 SELECT
-    substring(splitByChar('\0', winner)[1], 2) AS host,
-    JSONExtract(splitByChar('\0', winner)[3], 'Map(String, String)') AS labels,
+    winner.1 AS host, winner.2 AS labels,
     gpu_uuid, last.2 AS gpu_index, last.3 AS gpu_name,
     pid, last.4 AS process_name, started_ms, first_sampled_at, sampled_at,
     last.5 AS memory_used_bytes, peak_bytes
 FROM (
     SELECT
         gpu_uuid, pid, started_ms,
-        argMin(origin, (-latest.1, origin)) AS winner,
+        argMin((o.host, o.labels), (-latest.1, rank, o.host, path, s.origin_id)) AS winner,
         max(latest) AS last,
         min(first_seen_at) AS first_sampled_at,
         CAST(max(last_seen_at) AS DateTime64(3, 'UTC')) AS sampled_at,
         max(peak_memory_bytes) AS peak_bytes
-    FROM gpu_spans
+    FROM gpu_process_spans AS s
+    ANY LEFT JOIN (SELECT * FROM _origins WHERE kind = 'gpu') AS o ON o.origin_id = s.origin_id
     GROUP BY gpu_uuid, pid, started_ms
 );

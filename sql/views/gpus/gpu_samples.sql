@@ -17,9 +17,7 @@ CREATE OR REPLACE VIEW gpu_samples (
 ) AS
 SELECT
     time,
-    substring(splitByChar('\0', origin)[1], 2) AS host,
-    JSONExtract(splitByChar('\0', origin)[3], 'Map(String, String)') AS labels,
-    splitByChar('\0', origin)[2] AS path,
+    host, labels, path,
     gpu_uuid, gpu_name,
     -- Without a cast these would keep the table's SimpleAggregateFunction in their type's name.
     CAST(r.gpu_index, 'UInt16') AS gpu_index,
@@ -29,4 +27,5 @@ SELECT
     CAST(r.power_w, 'Nullable(Float64)') AS power_w,
     CAST(r.temperature_c, 'Nullable(Float64)') AS temperature_c,
     if(processes_known, length(pids), NULL) AS processes
-FROM gpu_readings AS r FINAL;
+FROM gpu_readings AS r FINAL
+ANY LEFT JOIN (SELECT * FROM _origins WHERE kind = 'gpu') AS o ON o.origin_id = xxh3(r.origin);

@@ -1,7 +1,7 @@
--- The facts of current logs, without those of an unfinished line that has grown since.
+-- The current facts of each log, at their offsets in the whole of it.
 -- on each shard
 CREATE OR REPLACE VIEW _facts AS
-SELECT f.*, f.offset * 65536 + f.ordinal AS place
+SELECT f.* EXCEPT (source_id, offset), log_key, follows, f.offset + base AS offset, offset * 65536 + f.ordinal AS place
 FROM log_facts AS f FINAL
-INNER JOIN _sources AS s ON s.source_id = f.source_id
-WHERE f.tail_end = 0 OR f.tail_end >= s.length;
+INNER JOIN _pieces AS p ON p.piece = f.source_id AND p.derivation = f.derivation
+WHERE f.tail_end = 0 OR f.tail_end = current_tail;

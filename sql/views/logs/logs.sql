@@ -1,28 +1,33 @@
+-- The lines of each log, at their offsets in the whole of it.
+-- on each shard
+CREATE OR REPLACE VIEW _lines AS
+SELECT time, time_carried, level, process, pid, location, message, boot_id AS boot, salt, log_id, log_salt, host, labels, path, piece, l.offset + base AS offset
+FROM log_lines AS l FINAL
+INNER JOIN _pieces AS p ON p.piece = l.source_id
+WHERE toInt64(l.offset) >= skip AND (l.tail_end = 0 OR l.tail_end = current_tail) AND NOT bitTest(traits, 0);
+
 -- One row per line of a text log, without wrappers, colour codes, secrets or prompts.
 -- hasToken(message, 'word') is answered from an index.
--- on each shard
 CREATE OR REPLACE VIEW logs (
     time Nullable(DateTime64(3, 'UTC')) COMMENT 'The wrapper''s time, else the line''s own, else the last one seen. NULL before the log''s first.',
     time_carried Bool COMMENT 'True if the line has no time of its own.',
     level Nullable(String) COMMENT 'DEBUG, INFO, WARNING, ERROR or CRITICAL.',
-    process Nullable(String) COMMENT 'The innermost process prefix, else the container or unit.',
+    process Nullable(String) COMMENT 'The innermost process prefix, else the container, unit or task.',
     pid Nullable(UInt32) COMMENT 'The process''s id, as seen inside its container.',
     location Nullable(String) COMMENT 'The source file and line that wrote it.',
     message String COMMENT 'The text after the header.',
     boot_id Nullable(String) COMMENT 'The boot that the line belongs to.',
     host String COMMENT 'The machine; empty if unknown.',
     labels Map(String, String) COMMENT 'Labels given at ingestion.',
-    path String COMMENT 'The log that it was read from.',
-    source_id UInt64 COMMENT 'Identifies the log by its content, whatever its path.',
-    offset UInt64 COMMENT 'Where the line begins, in decompressed bytes. Sort by it for the order in the file.'
+    path String COMMENT 'The file that it was read from, or the one that this is a rotation of.',
+    source_id UInt64 COMMENT 'Identifies the log, with all its rotations, by its content.',
+    offset UInt64 COMMENT 'Where the line begins, in decompressed bytes from the start of the log''s first file. Sort by it for the order in the log.'
 ) AS
 SELECT
     l.time AS time, l.time_carried AS time_carried,
     nullIf(['DEBUG', 'INFO', 'WARNING', 'ERROR', 'CRITICAL'][l.level], '') AS level,
     nullIf(l.process, '') AS process, nullIf(l.pid, 0) AS pid, nullIf(l.location, '') AS location,
     l.message AS message,
-    if(l.boot_id = 0, NULL, leftPad(lower(hex(l.boot_id)), 16, '0')) AS boot_id,
-    s.host AS host, s.labels AS labels, s.path AS path, l.source_id AS source_id, l.offset AS offset
-FROM log_lines AS l FINAL
-INNER JOIN _sources AS s ON s.source_id = l.source_id
-WHERE l.tail_end = 0 OR l.tail_end >= s.length;
+    if(boot = 0, NULL, leftPad(lower(hex(if(boot GLOBAL IN (SELECT id FROM _shared_ids), bitXor(boot, salt), boot))), 16, '0')) AS boot_id,
+    host, labels, path, if(log_id GLOBAL IN (SELECT id FROM _shared_ids), bitXor(log_id, log_salt), log_id) AS source_id, offset
+FROM _lines AS l;

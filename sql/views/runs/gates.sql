@@ -1,5 +1,4 @@
 -- One row per check of a pipeline run.
--- on each shard
 CREATE OR REPLACE VIEW gates (
     run String COMMENT 'The run, as in runs.',
     run_kind String COMMENT 'The run''s kind.',
@@ -16,7 +15,7 @@ CREATE OR REPLACE VIEW gates (
     host String COMMENT 'The machine; empty if unknown.',
     labels Map(String, String) COMMENT 'Labels given at ingestion.',
     path String COMMENT 'The log that it was read from.',
-    source_id UInt64 COMMENT 'Identifies the log by its content, whatever its path.',
+    source_id UInt64 COMMENT 'Identifies the log, with all its rotations, by its content.',
     run_offset UInt64 COMMENT 'Offset of the run''s first line, which orders runs that have no times.'
 ) AS
 SELECT
@@ -33,7 +32,7 @@ SELECT
 FROM (
     WITH kind = 'measurement' AND NOT isNaN(threshold) AS has_threshold
     SELECT
-        source_id, subject_id, step,
+        log_key, subject_id, step,
         anyIf(name, kind = 'gate') AS gate,
         argMinOrNullIf(text, place, kind = 'gate_title') AS heading,
         argMinIf(evidence, place, kind = 'gate' AND text = 'fail') AS failure,
@@ -44,7 +43,7 @@ FROM (
         min(time) AS first_time
     FROM _facts
     WHERE of_run AND step != 0
-    GROUP BY source_id, subject_id, step
+    GROUP BY log_key, subject_id, step
     HAVING gate != ''
 ) AS g
-INNER JOIN _runs USING (source_id, subject_id);
+INNER JOIN _runs USING (log_key, subject_id);

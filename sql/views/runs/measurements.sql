@@ -1,5 +1,4 @@
 -- One row per number that a pipeline run reported.
--- on each shard
 CREATE OR REPLACE VIEW measurements (
     run String COMMENT 'The run, as in runs.',
     run_kind String COMMENT 'The run''s kind.',
@@ -22,10 +21,10 @@ SELECT
     if(isNaN(m.threshold), NULL, m.threshold) AS threshold, m.time AS time,
     r.host AS host, r.labels AS labels, r.path AS path, m.offset AS offset
 FROM (SELECT * FROM _facts WHERE of_run AND kind = 'measurement') AS m
-INNER JOIN _runs AS r ON r.source_id = m.source_id AND r.subject_id = m.subject_id
+INNER JOIN _runs AS r ON r.log_key = m.log_key AND r.subject_id = m.subject_id
 LEFT JOIN (
-    SELECT subject_id, step, any(name) AS step_name
+    SELECT log_key, subject_id, step, any(name) AS step_name
     FROM _facts
     WHERE of_run AND kind IN ('stage', 'gate')
-    GROUP BY subject_id, step
-) AS s ON s.subject_id = m.subject_id AND s.step = m.step;
+    GROUP BY log_key, subject_id, step
+) AS s ON s.log_key = m.log_key AND s.subject_id = m.subject_id AND s.step = m.step;

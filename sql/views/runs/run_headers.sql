@@ -1,10 +1,9 @@
 -- What each pipeline run says of itself. A run's first name counts, and its last status.
--- on each shard
 CREATE OR REPLACE VIEW _runs AS
-SELECT leftPad(lower(hex(subject_id)), 16, '0') AS run, first_seen_at AS run_started_at, *
+SELECT id AS run, first_seen_at AS run_started_at, *
 FROM (
     SELECT
-        source_id, subject_id,
+        log_key, subject_id,
         anyIf(name, kind = 'begin') AS run_kind,
         argMinOrNullIf(name, place, kind = 'run' AND name != '') AS run_name,
         argMaxOrNullIf(text, place, kind = 'run' AND text != '') AS stated_status,
@@ -19,7 +18,7 @@ FROM (
             arrayMap((x, nth) -> if(nth = 1, x.2, ''), newest_first, arrayEnumerateUniq(newest_first.2)), newest_first.3))) AS attributes
     FROM _facts
     WHERE of_run
-    GROUP BY source_id, subject_id
+    GROUP BY log_key, subject_id
     HAVING run_kind != ''
 ) AS r
-INNER JOIN _extents USING (source_id, subject_id);
+INNER JOIN _extents USING (log_key, subject_id);

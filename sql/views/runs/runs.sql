@@ -1,5 +1,4 @@
 -- One row per run of a deployment, acceptance or other pipeline.
--- on each shard
 CREATE OR REPLACE VIEW runs (
     run String COMMENT 'Made from the content of the log, so it survives a re-import.',
     kind String COMMENT 'The format''s name, such as deployment or acceptance.',
@@ -16,7 +15,7 @@ CREATE OR REPLACE VIEW runs (
     host String COMMENT 'The machine; empty if unknown.',
     labels Map(String, String) COMMENT 'Labels given at ingestion.',
     path String COMMENT 'The log that it was read from.',
-    source_id UInt64 COMMENT 'Identifies the log by its content, whatever its path.',
+    source_id UInt64 COMMENT 'Identifies the log, with all its rotations, by its content.',
     first_offset UInt64 COMMENT 'Offset of its first line in logs.',
     last_offset UInt64 COMMENT 'Offset of its last line in logs.'
 ) AS

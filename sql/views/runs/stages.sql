@@ -1,5 +1,4 @@
 -- One row per stage of a pipeline run.
--- on each shard
 CREATE OR REPLACE VIEW stages (
     run String COMMENT 'The run, as in runs.',
     run_kind String COMMENT 'The run''s kind.',
@@ -15,7 +14,7 @@ CREATE OR REPLACE VIEW stages (
     host String COMMENT 'The machine; empty if unknown.',
     labels Map(String, String) COMMENT 'Labels given at ingestion.',
     path String COMMENT 'The log that it was read from.',
-    source_id UInt64 COMMENT 'Identifies the log by its content, whatever its path.',
+    source_id UInt64 COMMENT 'Identifies the log, with all its rotations, by its content.',
     run_offset UInt64 COMMENT 'Offset of the run''s first line, which orders runs that have no times.'
 ) AS
 SELECT
@@ -32,7 +31,7 @@ FROM (
     -- A stage can say that it skipped or failed, and then that it completed.
     WITH (transform(text, ['started', 'succeeded'], [0, 1], 2), place) AS weight
     SELECT
-        source_id, subject_id, step,
+        log_key, subject_id, step,
         any(name) AS stage,
         argMaxIf(text, weight, text != 'started') AS reported,
         argMax(evidence, weight) AS line,
@@ -43,7 +42,7 @@ FROM (
         ) AS duration
     FROM _facts
     WHERE of_run AND kind = 'stage'
-    GROUP BY source_id, subject_id, step
+    GROUP BY log_key, subject_id, step
 ) AS s
-INNER JOIN _runs USING (source_id, subject_id)
+INNER JOIN _runs USING (log_key, subject_id)
 WINDOW in_order AS (PARTITION BY run ORDER BY step ROWS UNBOUNDED PRECEDING);

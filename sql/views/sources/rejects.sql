@@ -13,10 +13,9 @@ CREATE OR REPLACE VIEW rejects (
 ) AS
 SELECT
     CAST(r.time AS DateTime64(3, 'UTC')) AS time,
-    substring(splitByChar('\0', origin)[1], 2) AS host,
-    JSONExtract(splitByChar('\0', origin)[3], 'Map(String, String)') AS labels,
-    splitByChar('\0', origin)[2] AS path,
+    host, labels, path,
     offset,
     CAST(r.line_number AS UInt64) AS line_number,
     CAST(r.kind AS String) AS kind, CAST(r.reason AS String) AS reason, CAST(r.line AS String) AS line
-FROM rejected_records AS r FINAL;
+FROM rejected_records AS r FINAL
+ANY LEFT JOIN (SELECT * FROM _origins WHERE kind = 'reject') AS o ON o.origin_id = xxh3(r.origin);

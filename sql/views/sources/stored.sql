@@ -1,19 +1,17 @@
--- Each log and document that is still current, with the origin that wins.
--- on each shard
-CREATE OR REPLACE VIEW _sources (
-    source_id UInt64, kind String, host String, labels Map(String, String), path String, length UInt64, lines UInt64
-) AS
-SELECT
-    source_id,
-    source_kind AS kind,
-    substring(splitByChar('\0', winner)[1], 2) AS host,
-    JSONExtract(splitByChar('\0', winner)[3], 'Map(String, String)') AS labels,
-    splitByChar('\0', winner)[2] AS path,
-    longest AS length,
-    most_lines AS lines
+-- Each benchmark document that is the latest at some path, with the origin that wins. What is piped replaces nothing.
+CREATE OR REPLACE VIEW _documents AS
+SELECT source_id, host, labels, path, length, fromUnixTimestamp64Nano(max(seen_at) OVER (PARTITION BY source_id), 'UTC') AS read_at
 FROM (
-    SELECT source_id, max(kind) AS source_kind, argMin(origin, (diverged, origin)) AS winner, max(length) AS longest, max(lines) AS most_lines
-    FROM source_origins FINAL
-    WHERE seen_at > retired_at
-    GROUP BY source_id
-);
+    SELECT c.source_id AS source_id, rank, host, labels, path, length, seen_at
+    FROM (SELECT * FROM source_copies FINAL WHERE kind = 'benchmark' AND NOT retired) AS c
+    ANY LEFT JOIN (SELECT * FROM _origins WHERE kind = 'benchmark') AS o ON o.origin_id = c.origin_id
+    QUALIFY path IN ('', '-') OR c.source_id = argMax(c.source_id, seen_at) OVER (PARTITION BY host, path)
+)
+ORDER BY rank, path = '-', host, path, toString(labels)
+LIMIT 1 BY source_id;
+
+-- Each log and document that is stored.
+CREATE OR REPLACE VIEW _sources (kind String, host String, labels Map(String, String), path String, length UInt64) AS
+SELECT 'log' AS kind, host, any(p.labels) AS labels, path, toUInt64(sum(size)) AS length FROM _pieces AS p GROUP BY log_key, host, path
+UNION ALL
+SELECT 'benchmark', host, labels, path, toUInt64(length) FROM _documents;

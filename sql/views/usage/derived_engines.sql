@@ -85,15 +85,13 @@ SELECT
     fromUnixTimestamp64Nano(if(forked, greatest(forked_times[-1], opener.1), last_time), 'UTC') AS last_seen_at,
     toUInt64(if(forked, greatest(length(forked_times), 1), record_count) - (config_id != 0)) AS heartbeats,
     config_id,
-    -- On a LowCardinality column these run once for each distinct origin.
-    extract(toLowCardinality(opener.2) AS winner, '^.([^\\x00]*)') AS host,
-    extract(winner, '\\x00([^\\x00]*)') AS path,
-    JSONExtract(extract(winner, '\\x00([^\\x00]*)$'), 'Map(String, String)') AS labels,
+    toLowCardinality(o.host) AS host, toLowCardinality(o.path) AS path, o.labels AS labels,
     forked,
     forked_times,
     toBool(forked AND record_count > max_forked_records) AS capped
 FROM grouped
-ARRAY JOIN openers AS opener, configs AS config_id, times_by_engine AS forked_times, arrayEnumerate(openers) AS ordinal;
+ARRAY JOIN openers AS opener, configs AS config_id, times_by_engine AS forked_times, arrayEnumerate(openers) AS ordinal
+ANY LEFT JOIN (SELECT * FROM _origins WHERE kind = 'usage') AS o ON o.origin_id = xxh3(opener.2);
 
 -- Engines as of now: derived for the UUIDs that have changed, cached for the rest.
 -- on each shard

@@ -13,11 +13,10 @@ SELECT
     concat(r.uuid, ':', toString(nullIf(greatest(a.started_ns, f.started_ns), 0))) AS engine_id,
     r.uuid AS uuid,
     r.log_time AS time,
-    substring(splitByChar('\0', r.origin)[1], 2) AS host,
-    JSONExtract(splitByChar('\0', r.origin)[3], 'Map(String, String)') AS labels,
-    splitByChar('\0', r.origin)[2] AS path,
+    host, labels, path,
     JSONExtract(toString(r.extra), 'Map(String, String)') AS extra
 FROM usage_records AS r FINAL
+ANY LEFT JOIN (SELECT * FROM _origins WHERE kind = 'usage') AS o ON o.origin_id = xxh3(r.origin)
 ANY LEFT JOIN (
     SELECT uuid, toUnixTimestamp64Nano(started_at) AS started_ns FROM _engines WHERE NOT forked
 ) AS a ON a.uuid = r.uuid

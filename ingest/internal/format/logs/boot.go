@@ -15,7 +15,7 @@ const (
 	maxBeginners  = 64
 )
 
-// A boot is what must be remembered of the current boot to tell which lines are still its own.
+// A boot is what must be remembered of a boot to tell which lines are still its own.
 type boot struct {
 	Engine    string
 	Extent    Extent
@@ -27,27 +27,43 @@ type boot struct {
 	Stats     Stats    `json:",omitzero"`
 	// The times around the last silence, while no line since has matched a rule.
 	SilentFrom, SilentTo int64 `json:",omitempty"`
+
+	Processes  []process  `json:",omitempty"`
+	Model      string     `json:",omitempty"`
+	Order      [2]int64   // among the boots of its stream
+	ProgressAt int64      `json:",omitempty"`
+	Output     *otherHalf `json:",omitempty"` // set if it began in the job's other half
 }
 
 func (b *boot) up() bool {
 	return slices.Contains(b.Events, "ready") || slices.Contains(b.Events, "serving")
 }
 
-func (b *boot) reach(r *Record, matched bool) {
+func (p *Interpreter) reach(b *boot, matched bool) {
+	r, at := p.record, p.record.Time
 	if last := b.Extent.LastTime; matched {
 		b.SilentFrom, b.SilentTo = 0, 0
-	} else if last != 0 && r.Time-last >= restartSilence {
-		b.SilentFrom, b.SilentTo = last, r.Time
+	} else if last != 0 && at-last >= restartSilence {
+		b.SilentFrom, b.SilentTo = last, at
 	}
-	b.Extent.reach(r.Offset, r.Time)
+	if matched && r.PID != 0 && len(b.Processes) < maxProcesses && !b.has(r.PID) {
+		b.Processes = append(b.Processes, process{r.PID, string(clip(r.Process, longestName))})
+	}
+	if b.Output != nil && at < b.Output.BeganAt {
+		at = 0 // a line from before the boot, which the output would not count either
+	}
+	b.Extent.reach(r.Offset, at)
+	p.sink.Extent(&b.Extent)
 }
 
+func (r *rule) fails() bool { return r.Fail != "" || r.Exception }
+
 // bootAccepts reports whether a rule can say anything about the current record.
-func (p *Parser) bootAccepts(r *rule) bool {
-	if (r.Fail != "" || r.Exception) && isHarmless(&p.record) {
+func (p *Interpreter) bootAccepts(r *rule) bool {
+	if r.fails() && isHarmless(p.record) {
 		return false
 	}
-	b := p.line.writer.Boot
+	b := p.writer.Boot
 	if b != nil && b.Engine == r.format.name {
 		return true
 	}
@@ -75,19 +91,31 @@ func (b *boot) beginsAnother(r *rule, beginner string) bool {
 	return b.up() || b.Ended || r.Begin < b.Begin || b.Begin < 0
 }
 
-func (p *Parser) beginBoot(r *rule) {
-	w := p.line.writer
+func (p *Interpreter) beginBoot(r *rule) {
+	w := p.writer
 	beginner := ""
 	if r.Begin > 0 {
 		beginner = r.origin + " " + string(clip(p.record.Process, longestName))
 	}
-	if b := w.Boot; b.beginsAnother(r, beginner) {
+	continues := func(b *boot) bool { return !b.beginsAnother(r, beginner) }
+	switch {
+	case len(w.Others) == 0 || r.Begin <= 0:
+	case p.state.Stderr && !continues(w.Boot):
+		w.turnTo(w.nextInOutput())
+	case p.state.Stderr || p.record.PID == 0:
+	case !w.Boot.has(p.record.PID):
+		w.turnTo(p.parent(func(b *boot) bool { return continues(b) && (b == w.Boot || p.awaitsProcess(b)) }))
+	case !continues(w.Boot):
+		p.reusePID(func(b *boot) bool { return continues(b) && p.awaitsProcess(b) })
+	}
+	if b := w.Boot; !continues(b) {
 		// The lines just before a boot's first are its own, and no sign of life from the one before.
 		if b != nil && b.SilentTo != 0 && p.record.Time-b.SilentTo < restartPreamble {
 			b.Extent.LastTime = b.SilentFrom
 			p.sink.Extent(&b.Extent)
 		}
-		w.Boot = &boot{Engine: r.format.name, Extent: p.newExtent(r.format), Begin: r.Begin}
+		extent := p.newExtent(r.format)
+		p.start(&boot{Engine: r.format.name, Extent: extent, Begin: r.Begin, Order: [2]int64{p.state.LastBegin, int64(p.state.Repeats)}})
 		fact := p.newFact(w.Boot.Extent.Subject, "begin", r.format.name)
 		if r.Begin == impliedBegin {
 			fact.Text = []byte("implied")
@@ -101,20 +129,25 @@ func (p *Parser) beginBoot(r *rule) {
 	}
 }
 
-func (p *Parser) applyToBoot(r *rule, result *outcome) {
+func (p *Interpreter) applyToBoot(r *rule, result *outcome) {
 	if r.Exception && result.failure {
 		return
+	}
+	if w := p.writer; p.state.Stderr {
+		p.followRule(r)
+	} else if len(w.Others) > 0 && r.Begin <= 0 && r.Phase == "weights" && (w.Boot.up() || w.Boot.Ended) && w.Boot.has(p.record.PID) {
+		p.reusePID(p.awaitsProcess)
 	}
 	if r.Begin != notBegin {
 		p.beginBoot(r)
 	}
-	b, m := p.line.writer.Boot, &p.matcher
+	b, m := p.writer.Boot, &p.matcher
 	id := b.Extent.Subject
 	result.matched = true
 	for _, field := range r.texts {
 		fact := p.newFact(id, "text", field.name)
 		if fact.Text = m.expand(field.template); len(fact.Text) > 0 {
-			p.sink.Fact(fact)
+			p.emitText(fact)
 		}
 	}
 	for _, field := range r.numbers {
@@ -126,13 +159,21 @@ func (p *Parser) applyToBoot(r *rule, result *outcome) {
 	if r.Settings != nil {
 		p.readSettings(r, id)
 	}
-	if r.Phase != "" && r.Phase != b.Phase {
+	if r.Phase != "" && !b.up() {
+		b.ProgressAt = p.record.Time
+	}
+	// The output tells how far a boot got. Where a line of the other half falls in that is unknown.
+	if r.Phase != "" && r.Phase != b.Phase && b.Output == nil {
 		b.Phase = r.Phase
 		p.sink.Fact(p.newFact(id, "phase", r.Phase))
 	}
 	if r.Event != "" && !slices.Contains(b.Events, r.Event) {
 		b.Events, b.Ended = append(b.Events, r.Event), b.Ended || r.Event == "stop"
-		p.emitWithEvidence(p.newFact(id, "event", r.Event))
+		fact := p.newFact(id, "event", r.Event)
+		if b.Output != nil && r.Event == "ready" && fact.Time == 0 {
+			fact.Time = b.Output.ProgressAt
+		}
+		p.emitWithEvidence(fact)
 	}
 	if r.Fail != "" {
 		b.Ended, result.failure = true, true
@@ -147,13 +188,20 @@ func (p *Parser) applyToBoot(r *rule, result *outcome) {
 	}
 }
 
-func (p *Parser) emitWithEvidence(fact *Fact) {
+func (p *Interpreter) emitText(fact *Fact) {
+	if string(fact.Name) == "model" {
+		p.writer.Boot.Model = string(clip(fact.Text, longestName))
+	}
+	p.sink.Fact(fact)
+}
+
+func (p *Interpreter) emitWithEvidence(fact *Fact) {
 	fact.Evidence = p.evidence()
 	p.sink.Fact(fact)
 }
 
 // readSettings records the Python arguments or dictionary that follow the match.
-func (p *Parser) readSettings(r *rule, id uint64) {
+func (p *Interpreter) readSettings(r *rule, id uint64) {
 	m := &p.matcher
 	fact := p.newFact(id, "settings", "")
 	fact.Settings = m.settings.write(m.text[m.groups[1]:])
@@ -162,19 +210,19 @@ func (p *Parser) readSettings(r *rule, id uint64) {
 		if value := m.settings.lookUp(field.name); len(value) > 0 && string(value) != "None" {
 			fact := p.newFact(id, "text", field.template)
 			fact.Text = clip(value, longestText)
-			p.sink.Fact(fact)
+			p.emitText(fact)
 		}
 	}
 }
 
 // readStats takes the number after each label. These lines are most of a log, so no pattern is run.
-func (p *Parser) readStats(r *rule, b *boot) {
+func (p *Interpreter) readStats(r *rule, b *boot) {
 	const maxRevision = 3
-	s, record, text := &b.Stats, &p.record, p.matcher.text
-	if r.Adds && s.Known != 0 && s.Revision < maxRevision && record.Time-s.Time <= statsTogether {
+	s, record, text := &b.Stats, p.record, p.matcher.text
+	if r.Adds && s.Known != 0 && s.FilesAgo < 2 && s.Revision < maxRevision && record.Time-s.Time <= statsTogether {
 		s.Revision++
 	} else {
-		*s = Stats{Offset: record.Offset, Boot: b.Extent.Subject, Time: record.Time, Pass: record.Pass}
+		*s = Stats{Offset: record.Offset, Boot: b.Extent.Subject, Time: record.Time}
 	}
 	for _, reading := range r.stats {
 		if _, after, ok := bytes.Cut(text, reading.label); ok {

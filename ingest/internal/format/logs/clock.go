@@ -1,49 +1,59 @@
 package logs
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 const (
 	// zoneSlack is how far a line can seem to lie after its file's time because the zone is wrong.
 	zoneSlack = 26 * time.Hour
 	// continuous is the longest silence after which a line still takes the year of the one before.
 	continuous = 45 * 24 * time.Hour
+	meanYear   = 8766 * time.Hour
 )
 
-// clockState is what a log has shown of its time so far, in Unix milliseconds.
+// clockState is what a file has shown of its time so far, in Unix milliseconds.
 type clockState struct {
-	Last       int64 `json:",omitempty"` // the last time read
-	Dated      bool  `json:",omitempty"` // some line stated its year
-	FirstGuess int64 `json:",omitempty"` // the first time whose year came from the file's time
-	Start      int64 `json:",omitempty"` // where the log starts, once later lines have refuted FirstGuess
+	First, Last int64 `json:",omitempty"`
+	Latest      int64 `json:",omitempty"`
+	Dated       bool  `json:",omitempty"` // some line stated its year
+	Corrected   bool  `json:",omitempty"` // a later line has refuted the year guessed for First
 }
 
 // A clock turns stamps into times, and supplies the years that they lack.
 type clock struct {
-	clockState
+	*clockState
 	zone     *time.Location
 	fileTime time.Time
 	opened   time.Time
-	refuted  bool // the years guessed so far are wrong, and Start says what is right
 
 	// Most lines fall in the same hour as the one before.
-	hour   stamp
-	hourAt int64
+	hour      stamp
+	hourAt    int64
+	utcOffset int32
 }
 
-func (c *clock) resolve(s *stamp) int64 {
+// date gives r the time that s says.
+func (c *clock) date(r *Record, s *stamp) {
 	hour := *s
 	hour.minute, hour.second, hour.milli = 0, 0, 0
 	if hour != c.hour {
-		c.hour = hour
+		var at time.Time
 		if s.year == 0 {
-			c.hourAt = c.guess(&hour).UnixMilli()
+			at = c.guess(&hour)
 		} else {
-			c.hourAt = c.in(s.year, &hour).UnixMilli()
-			c.dated(time.UnixMilli(c.hourAt))
+			at = c.in(s.year, &hour)
+			c.dated(at)
 		}
+		_, east := at.Zone()
+		c.hour, c.hourAt, c.utcOffset = hour, at.UnixMilli(), int32(east)
 	}
 	c.Last = c.hourAt + int64((s.minute*60+s.second)*1000+s.milli)
-	return c.Last
+	c.First, c.Latest = cmp.Or(c.First, c.Last), max(c.Latest, c.Last)
+	if r.Time, r.UTCOffset = c.Last, c.utcOffset; s.year == 0 {
+		r.Traits |= Yearless
+	}
 }
 
 func (c *clock) in(year int, s *stamp) time.Time {
@@ -55,17 +65,33 @@ func (c *clock) in(year int, s *stamp) time.Time {
 
 // dated checks the years guessed so far against the first line that states one.
 func (c *clock) dated(stated time.Time) {
-	if !c.Dated && c.FirstGuess != 0 {
-		const year = 8766 * time.Hour
-		c.refute(int(stated.Sub(time.UnixMilli(c.Last)).Round(year) / year))
+	if !c.Dated && c.First != 0 {
+		c.correct(int(stated.Sub(time.UnixMilli(c.Last)).Round(meanYear) / meanYear))
 	}
 	c.Dated = true
 }
 
-func (c *clock) refute(byYears int) {
-	if byYears != 0 && c.Start == 0 {
-		c.Start, c.refuted = time.UnixMilli(c.FirstGuess).AddDate(byYears, 0, 0).UnixMilli(), true
+// correct moves the times so far, once. The records that carry them are moved when they are interpreted.
+func (c *clock) correct(years int) {
+	if years != 0 && !c.Corrected {
+		c.First, c.Last, c.Latest, c.Corrected = addYears(c.First, years), addYears(c.Last, years), addYears(c.Latest, years), true
 	}
+}
+
+func addYears(at int64, years int) int64 {
+	return time.UnixMilli(at).UTC().AddDate(years, 0, 0).UnixMilli()
+}
+
+// InYearOf moves a time whose year is a guess next to another, if some year puts it there.
+func InYearOf(guessed, known int64) int64 {
+	gap := time.Duration(known-guessed) * time.Millisecond
+	if gap.Abs() < continuous {
+		return guessed
+	}
+	if moved := addYears(guessed, int(gap.Round(meanYear)/meanYear)); max(moved-known, known-moved) < continuous.Milliseconds() {
+		return moved
+	}
+	return guessed
 }
 
 // guess picks the year that puts s next to the line before. Without such a line, or after a leap in
@@ -73,17 +99,14 @@ func (c *clock) refute(byYears int) {
 func (c *clock) guess(s *stamp) time.Time {
 	// A file that is being followed gets younger.
 	latest := c.fileTime.Add(time.Since(c.opened) + zoneSlack)
-	reference := c.Last
-	if reference == 0 {
-		reference = c.Start
-	}
-	if reference != 0 {
-		before := time.UnixMilli(reference)
+	if c.Last != 0 {
+		before := time.UnixMilli(c.Last)
 		t := c.nearest(s, before)
 		switch leap := t.Sub(before); {
 		case leap.Abs() < continuous:
-			if !c.Dated && t.After(latest) {
-				c.refute(-1)
+			if !c.Dated && !c.Corrected && t.After(latest) {
+				c.correct(-1)
+				return c.in(t.Year()-1, s)
 			}
 			return t
 		case c.Dated && (!t.After(latest) || before.After(latest)):
@@ -92,9 +115,6 @@ func (c *clock) guess(s *stamp) time.Time {
 	}
 	for year := latest.Year(); ; year-- {
 		if t := c.in(year, s); !t.After(latest) && existsIn(year, s) {
-			if c.FirstGuess == 0 {
-				c.FirstGuess = t.UnixMilli()
-			}
 			return t
 		}
 	}
@@ -112,9 +132,4 @@ func (c *clock) nearest(s *stamp, to time.Time) time.Time {
 
 func existsIn(year int, s *stamp) bool {
 	return time.Date(year, time.Month(s.month), s.day, 0, 0, 0, 0, time.UTC).Day() == s.day
-}
-
-// rewind forgets the position in the log and keeps what is known of its year.
-func (c *clock) rewind() {
-	c.clockState, c.hour, c.refuted = clockState{Dated: c.Dated && c.Start != 0, Start: c.Start}, stamp{}, false
 }

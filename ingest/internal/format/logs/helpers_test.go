@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"strings"
@@ -20,17 +21,19 @@ func defaultOptions(t testing.TB) *Options {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Options{Rules: rules}
+	return &Options{Rules: rules, Zone: time.UTC}
 }
 
-// recorder keeps, as text, what a parser reads. Like the tables, it holds one record for each offset.
+// recorder keeps, as text, what a parser reads.
 type recorder struct {
-	offsets        []int64
 	records, facts []string
 	messages       []string
 }
 
 func (c *recorder) Record(r *Record) {
+	if r.Traits&Omitted != 0 {
+		return
+	}
 	moment := "-"
 	if r.Time != 0 {
 		moment = time.UnixMilli(r.Time).UTC().Format("2006-01-02 15:04:05.999")
@@ -38,10 +41,7 @@ func (c *recorder) Record(r *Record) {
 	if r.Carried {
 		moment += " carried"
 	}
-	if last := len(c.offsets) - 1; last >= 0 && c.offsets[last] == r.Offset {
-		c.offsets, c.records, c.messages = c.offsets[:last], c.records[:last], c.messages[:last]
-	}
-	c.offsets, c.messages = append(c.offsets, r.Offset), append(c.messages, string(r.Message))
+	c.messages = append(c.messages, string(r.Message))
 	c.records = append(c.records, fmt.Sprintf("%s|%c|%s|%d|%s|%s", moment, "-DIWEC"[r.Level], r.Process, r.PID, r.Location, r.Message))
 }
 
@@ -56,32 +56,50 @@ func (c *recorder) Fact(f *Fact) {
 func (c *recorder) Stats(s *Stats) { c.facts = append(c.facts, fmt.Sprint("stats ", s.Values)) }
 func (c *recorder) Extent(*Extent) {}
 
-// parse reads a whole log. With restart, a new parser takes over from the saved state after every line.
+// read gives the records of a whole log. With restart, a new reader takes over from the saved state after every line.
+func read(t testing.TB, options *Options, fileTime time.Time, log string, restart bool) (*Records, *ReaderState) {
+	records, state, offset := new(Records), new(ReaderState), 0
+	reader := NewReader(options.Rules, options.Zone, fileTime, state)
+	for line := range strings.Lines(log) {
+		reader.Line(records, 0, int64(offset), []byte(strings.TrimSuffix(line, "\n")))
+		if offset += len(line); restart {
+			saved, _ := json.Marshal(state)
+			if state = new(ReaderState); json.Unmarshal(saved, state) != nil {
+				t.Fatalf("the state is %s", saved)
+			}
+			reader = NewReader(options.Rules, options.Zone, fileTime, state)
+		}
+	}
+	return records, state
+}
+
+func resume(t testing.TB, options *Options, state []byte) *Interpreter {
+	t.Helper()
+	interpreter, err := NewInterpreter(options, state)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return interpreter
+}
+
+// parse reads and interprets a whole log, with the same kind of restart.
 func parse(t testing.TB, options *Options, fileTime time.Time, log string, restart bool) *recorder {
 	t.Helper()
-	resume := func(state []byte) *Parser {
-		parser, err := NewParser(options, fileTime, state)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return parser
-	}
-	parser := resume(nil)
-	for range 2 + len(options.Rules.formats) {
-		c, offset, rewind := &recorder{}, 0, false
-		for line := range strings.Lines(log) {
-			if rewind = parser.Line(c, int64(offset), uint64(offset), []byte(strings.TrimSuffix(line, "\n"))); rewind {
-				parser.Rewind()
-				break
+	records, state := read(t, options, fileTime, log, restart)
+	for formats := []string(nil); ; {
+		c, interpreter := &recorder{}, resume(t, options, FirstState(formats, false))
+		var r Record
+		for i := 0; i < records.Len() && interpreter.LateFormat == ""; i++ {
+			if restart {
+				interpreter = resume(t, options, interpreter.State())
 			}
-			if offset += len(line); restart {
-				parser = resume(parser.State())
-			}
+			interpreter.FirstTime = state.Clock.First
+			records.Load(i, &r)
+			interpreter.Read(c, &r)
 		}
-		if !rewind {
+		if interpreter.LateFormat == "" {
 			return c
 		}
+		formats = append(formats, interpreter.LateFormat)
 	}
-	t.Fatal("the parser keeps asking to rewind")
-	return nil
 }

@@ -47,6 +47,20 @@ func (m *matcher) match(r *rule, text []byte) bool {
 	return at >= 0
 }
 
+// firstRule gives the first rule that matches r in some context, or nil.
+func (m *matcher) firstRule(rules *Rules, r *Record) *rule {
+	for _, index := range m.candidates(rules, r.Message) {
+		rule, text := rules.rules[index], r.Message
+		if rule.format.engine {
+			text = r.inner()
+		}
+		if m.match(rule, text) {
+			return rule
+		}
+	}
+	return nil
+}
+
 // expand fills a template's $1 and ${name} from the match.
 func (m *matcher) expand(template string) []byte {
 	return clip(bytes.TrimSpace(m.rule.pattern.Expand(nil, []byte(template), m.text, m.groups)), longestText)
@@ -57,8 +71,8 @@ func (m *matcher) expandName(template string) string {
 }
 
 // applyRules runs the rules whose literal text is in the current record, in their order.
-func (p *Parser) applyRules(inner []byte) (result outcome) {
-	rules, m, message := p.options.Rules, &p.matcher, p.record.Message
+func (p *Interpreter) applyRules() (result outcome) {
+	rules, m, message, inner := p.options.Rules, &p.matcher, p.record.Message, p.record.inner()
 	found := m.candidates(rules, message)
 	p.recognise(found, message)
 	if len(p.state.Formats) > 0 && len(rules.unfiltered) > 0 {
@@ -73,7 +87,6 @@ func (p *Parser) applyRules(inner []byte) (result outcome) {
 			if p.bootAccepts(r) && m.match(r, inner) {
 				p.applyToBoot(r, &result)
 			}
-		case p.line.rewind: // its run may turn out to have begun earlier
 		case p.state.recognises(r.format) && p.runAccepts(r) && m.match(r, message):
 			p.applyToRun(r, &result)
 		}
@@ -82,12 +95,14 @@ func (p *Parser) applyRules(inner []byte) (result outcome) {
 }
 
 // recognise turns on the pipeline formats that message gives away.
-func (p *Parser) recognise(candidates []int, message []byte) {
+func (p *Interpreter) recognise(candidates []int, message []byte) {
 	for _, index := range candidates {
 		r := p.options.Rules.rules[index]
 		if r.recognises && !p.state.recognises(r.format) && r.pattern.Match(message) {
 			p.state.Formats = append(p.state.Formats, r.format.name)
-			p.line.rewind = p.line.rewind || p.line.next > 0 && p.line.offset < rewindLimit
+			if at := p.state.Before + p.record.Offset; at > 0 && at < recognitionLimit {
+				p.LateFormat = r.format.name
+			}
 		}
 	}
 }
@@ -95,15 +110,20 @@ func (p *Parser) recognise(candidates []int, message []byte) {
 func (s *state) recognises(f *format) bool { return slices.Contains(s.Formats, f.name) }
 
 // newFact prepares a fact of the current record, for the caller to complete and hand to the sink.
-func (p *Parser) newFact(subject uint64, kind, name string) *Fact {
+func (p *Interpreter) newFact(subject uint64, kind, name string) *Fact {
 	m := &p.matcher
 	m.name = append(m.name[:0], name...)
 	p.fact = Fact{
-		Record: &p.record, Ordinal: p.line.facts, Rule: m.rule.origin, Subject: subject, OfRun: !m.rule.format.engine,
+		Record: p.record, Time: p.record.Time, Ordinal: p.facts, Rule: m.rule.origin, Subject: subject, OfRun: !m.rule.format.engine,
 		Kind: kind, Name: m.name, Value: math.NaN(), Threshold: math.NaN(),
 	}
-	p.line.facts++
+	if p.state.Stderr && p.record.Carried {
+		p.fact.Time = 0 // it may be hours old
+	}
+	p.facts++
 	return &p.fact
 }
 
-func (p *Parser) evidence() []byte { return clip(bytes.TrimSpace(p.record.Message), longestEvidence) }
+func (p *Interpreter) evidence() []byte {
+	return clip(bytes.TrimSpace(p.record.Message), longestEvidence)
+}

@@ -18,15 +18,30 @@ func (discard) Fact(*Fact)     {}
 func (discard) Stats(*Stats)   {}
 func (discard) Extent(*Extent) {}
 
+// everyStep gives a function that reads a line and interprets its records.
+func everyStep(t testing.TB, sink Sink) func(offset int, line []byte) {
+	options := defaultOptions(t)
+	reader, interpreter := NewReader(options.Rules, options.Zone, midsummer, new(ReaderState)), resume(t, options, FirstState(nil, false))
+	records, r := new(Records), new(Record)
+	return func(offset int, line []byte) {
+		records.Reset()
+		reader.Line(records, 0, int64(offset), line)
+		for i := range records.Len() {
+			records.Load(i, r)
+			interpreter.Read(sink, r)
+		}
+	}
+}
+
 func TestCommonLinesAllocateNothing(t *testing.T) {
-	parser, _ := NewParser(defaultOptions(t), midsummer, nil)
+	each := everyStep(t, discard{})
 	for _, line := range []string{
 		"\x1b[1;36m(APIServer pid=1)\x1b[0;0m INFO 03-04 05:06:07 [loggers.py:9] Engine 000: Avg prompt throughput: 1.5 tokens/s, Running: 2 reqs",
 		`2026-03-04T05:06:07.5Z stdout F (APIServer pid=1) INFO:     10.0.0.1:5000 - "POST /v1/completions HTTP/1.1" 200 OK`,
 		`{"log":"INFO 03-04 05:06:07 [logger.py:4] Received request a: prompt: 'hello', params: None\n","stream":"stdout","time":"2026-03-04T05:06:07Z"}`,
 	} {
 		raw := []byte(line)
-		if allocations := testing.AllocsPerRun(10, func() { parser.Line(discard{}, 0, 1, raw) }); allocations != 0 {
+		if allocations := testing.AllocsPerRun(10, func() { each(0, raw) }); allocations != 0 {
 			t.Errorf("%v allocations for %s", allocations, line)
 		}
 	}
@@ -60,8 +75,7 @@ func FuzzLog(f *testing.F) {
 				t.Errorf("%q was cut inside a character", message)
 			}
 		}
-		parser, _ := NewParser(defaultOptions(t), midsummer, nil)
-		parser.Line(checker{t: t}, 0, 1, []byte("server_args=ServerArgs("+log))
+		everyStep(t, checker{t: t})(0, []byte("server_args=ServerArgs("+log))
 	})
 }
 
@@ -71,14 +85,13 @@ func BenchmarkServerLog(b *testing.B) {
 	if _, err := fleet.WriteServerLog(&log, fleet.LogOptions{Seed: 1, Lines: 100_000, End: midsummer}); err != nil {
 		b.Fatal(err)
 	}
-	options, lines := defaultOptions(b), 0
+	lines := 0
 	b.SetBytes(int64(log.Len()))
 	b.ReportAllocs()
 	for b.Loop() {
-		parser, _ := NewParser(options, midsummer, nil)
-		offset := 0
+		each, offset := everyStep(b, discard{}), 0
 		for line := range bytes.Lines(log.Bytes()) {
-			parser.Line(discard{}, int64(offset), uint64(offset), line[:len(line)-1])
+			each(offset, line[:len(line)-1])
 			offset, lines = offset+len(line), lines+1
 		}
 	}

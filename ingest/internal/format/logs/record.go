@@ -1,149 +1,95 @@
+// Package logs reads text logs in two steps. A Reader turns the lines of one file into clean records,
+// whatever came before them. An Interpreter turns the records of a whole stream into facts about the
+// engine boots and pipeline runs in it, so it can do so again from stored records. What a record means
+// is written in rule files (see formats/); what the facts add up to is left to SQL.
 package logs
 
-import (
-	"bytes"
-	"slices"
+import "unsafe"
+
+// A Record is one logical line, without its wrappers and header. Times are Unix milliseconds, and 0 where unknown.
+type Record struct {
+	Fields
+	Writer   []byte // the container, unit, task or Ray actor, in a log that mixes several
+	Process  []byte
+	Location []byte // file.py:123
+	Message  []byte
+}
+
+// Fields are the parts of a Record that have a fixed size.
+type Fields struct {
+	Offset int64
+	// Line and LineOffset are those of the line that completed the record.
+	Line, LineOffset int64
+	Time             int64
+	Boot             uint64 // set by the Interpreter
+	UTCOffset        int32  // seconds that turn Time into the time as written
+	PID              uint32
+	StoredAt         uint32 // Unix seconds; 0 until it is stored
+	Level            Level
+	Traits           Traits
+	Carried          bool // Time is an earlier line's
+}
+
+// A Level is a record's severity; 0 is none.
+type Level uint8
+
+// The levels, in the order that the logs view names them.
+const (
+	Debug Level = iota + 1
+	Info
+	Warning
+	Error
+	Critical
 )
 
-// frames reads a line whose parts, between carriage returns, may draw over each other.
-func (p *Parser) frames(text []byte) {
-	shared := header{process: p.line.name, pid: p.line.pid}
-	for position := 0; ; {
-		frame, rest, more := bytes.Cut(text[position:], []byte("\r"))
-		var h header
-		message := h.read(frame)
-		if h.process == nil {
-			h.process, h.pid = shared.process, shared.pid
-		} else if position == 0 {
-			shared = h
-		}
-		redrawn := false
-		if more && !h.present() {
-			next, _, _ := bytes.Cut(rest, []byte("\r"))
-			redrawn = isRedrawnBy(message, next)
-		}
-		p.split(&h, message, position, position+len(frame)-len(message), redrawn)
-		if !more {
-			return
-		}
-		position += len(frame) + 1
-	}
+// Traits are what an Interpreter must know of how a record was written. Their values are stored.
+type Traits uint8
+
+// The traits.
+const (
+	Omitted   Traits = 1 << iota // its text is not kept, only that its writer was alive
+	Yearless                     // its year is a guess
+	Wrapped                      // its time is a wrapper's, so it tells the line from others like it
+	Bare                         // its message has no unknown prefix with a header behind it
+	Truncated                    // the rest of its line has not come, so no rule applies
+)
+
+// Records holds many records in two buffers. Its zero value is empty.
+type Records struct {
+	entries []packedRecord
+	text    []byte
 }
 
-// split reads a message that may hold further records, as in a log whose newlines became spaces.
-// The positions say where in the line the header and the message start.
-func (p *Parser) split(h *header, message []byte, position, messagePosition int, redrawn bool) {
-	if p.line.unfinished {
-		p.read(h, message, message, position, redrawn)
-		return
-	}
-	starts, prefixed := recordStarts(message, h.present())
-	if prefixed {
-		var w wrapper
-		inner := h.read(w.unwrap(message[starts[0]:]))
-		p.read(h, message, inner, position, false)
-		return
-	}
-	if len(starts) > 0 || len(message) >= flattenedLength {
-		starts = p.addFormatStarts(starts, message)
-	}
-	if len(starts) == 0 {
-		p.read(h, message, message, position, redrawn)
-		return
-	}
-	if first := bytes.TrimRight(message[:starts[0]], " "); len(first) > 0 || h.present() {
-		p.read(h, first, first, position, !h.present() && isRedrawnBy(first, nil))
-	}
-	starts = append(starts, len(message))
-	for bounds := starts; len(bounds) > 1; bounds = bounds[1:] {
-		start := bounds[0]
-		var w wrapper
-		var h header
-		text := h.read(w.unwrap(bytes.TrimRight(message[start:bounds[1]], " ")))
-		if w.stamp.known() {
-			p.line.stamp = w.stamp
-		}
-		inner := text
-		// A lone "name:" is the prefix or key of what follows, not a record.
-		if len(bounds) > 2 && bounds[1]-start == len(text)+1 && span(text, isName) == len(text)-1 && text[len(text)-1] == ':' {
-			bounds = bounds[1:]
-			text = bytes.TrimRight(message[start:bounds[1]], " ")
-			if inner = h.read(text[min(len(text), bounds[0]-start):]); h.level == 0 {
-				h, inner = header{}, text
-			}
-		}
-		p.read(&h, text, inner, messagePosition+start, false)
-	}
+type packedRecord struct {
+	Fields
+	bounds [5]uint32 // of Writer, Process, Location and Message in the text
 }
 
-func (p *Parser) addFormatStarts(starts []int, message []byte) []int {
-	p.recognise(p.matcher.candidates(p.options.Rules, message), message)
-	for _, format := range p.options.Rules.formats {
-		if p.state.recognises(format) {
-			starts = format.appendStarts(starts, message)
-		}
+// Append copies r.
+func (rs *Records) Append(r *Record) {
+	entry := packedRecord{Fields: r.Fields}
+	for i, text := range [...][]byte{r.Writer, r.Process, r.Location, r.Message} {
+		entry.bounds[i] = uint32(len(rs.text))
+		rs.text = append(rs.text, text...)
 	}
-	slices.Sort(starts)
-	return slices.Compact(starts)
+	entry.bounds[4] = uint32(len(rs.text))
+	rs.entries = append(rs.entries, entry)
 }
 
-// read applies the rules to one record and hands it on. inner is the message without an unknown
-// prefix and the header behind it. A record that was drawn over is kept only if it is no bar and matches a rule.
-func (p *Parser) read(h *header, message, inner []byte, position int, redrawn bool) {
-	l, r := &p.line, &p.record
-	*r = Record{
-		Offset: l.offsetAt(position), Level: h.level, Process: h.process, PID: h.pid, Location: h.location, Message: message,
-		Pass: p.state.Pass, Partial: l.unfinished,
-	}
-	switch {
-	case l.stamp.known():
-		r.Time = p.clock.resolve(&l.stamp)
-	case h.stamp.known():
-		r.Time = p.clock.resolve(&h.stamp)
-	default:
-		r.Time, r.Carried = p.clock.Last, p.clock.Last != 0
-	}
-
-	var result outcome
-	if !l.unfinished {
-		result = p.applyRules(inner)
-	}
-	if redrawn && (!result.matched || isProgressBar(message)) {
-		return
-	}
-	l.next = r.Offset + 1
-
-	if b := l.writer.Boot; b != nil {
-		r.Boot = b.Extent.Subject
-		b.reach(r, result.matched)
-		p.sink.Extent(&b.Extent)
-	}
-	if len(l.writer.Runs) > 0 {
-		run := l.writer.Runs[0]
-		run.reach(r)
-		p.sink.Extent(&run.Extent)
-	}
-	if p.options.MatchedOnly {
-		p.state.Context.filter(p.sink, r, result)
-	} else {
-		p.sink.Record(r)
-	}
+// Load sets r to record i. Its bytes are valid until Reset.
+func (rs *Records) Load(i int, r *Record) {
+	entry := &rs.entries[i]
+	b, text := &entry.bounds, rs.text
+	r.Fields, r.Writer, r.Process, r.Location, r.Message = entry.Fields, text[b[0]:b[1]], text[b[1]:b[2]], text[b[2]:b[3]], text[b[3]:b[4]]
 }
 
-// offsetAt gives the first record its line's offset, and each later one an offset inside the line.
-func (l *line) offsetAt(position int) int64 {
-	if l.next == l.offset {
-		return l.offset
-	}
-	if l.clean > l.raw {
-		position = int(int64(position) * int64(l.raw) / int64(l.clean))
-	}
-	return max(l.next, l.offset+int64(position))
+// Len is the number of records.
+func (rs *Records) Len() int { return len(rs.entries) }
+
+// Size is the memory that they take.
+func (rs *Records) Size() int {
+	return len(rs.text) + len(rs.entries)*int(unsafe.Sizeof(packedRecord{}))
 }
 
-// newExtent starts a boot or run at the current record. Its id is never 0.
-func (p *Parser) newExtent(f *format) Extent {
-	const odd = 0x9e3779b97f4a7c15
-	id := (p.line.id + uint64(p.record.Offset-p.line.offset)*odd) ^ f.hash
-	return Extent{Subject: max(1, id), Pass: p.state.Pass}
-}
+// Reset empties rs and keeps its buffers.
+func (rs *Records) Reset() { rs.entries, rs.text = rs.entries[:0], rs.text[:0] }

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
+	"github.com/zeebo/xxh3"
 )
 
 //go:embed formats/*.yaml
@@ -20,6 +20,11 @@ var builtIn embed.FS
 
 // Rules are compiled rule files. They are read-only and safe to share.
 type Rules struct {
+	// Hash changes with the text of any file.
+	Hash uint64
+	// Custom says that some of the files are the user's.
+	Custom bool
+
 	formats    []*format
 	rules      []*rule
 	prefilter  prefilter
@@ -30,13 +35,12 @@ type Rules struct {
 type format struct {
 	name   string
 	engine bool
-	hash   uint64
 	split  []*regexp.Regexp
 }
 
 // LoadRules compiles the built-in formats and the YAML files in dir, if dir is not empty.
 func LoadRules(dir string) (*Rules, error) {
-	rules := &Rules{}
+	rules := &Rules{Custom: dir != ""}
 	// A user's rules come first, so that a cause of their own wins over a general built-in one.
 	if dir != "" {
 		if err := rules.addFolder(os.DirFS(dir), ".", dir); err != nil {
@@ -81,6 +85,7 @@ func (rs *Rules) addFolder(files fs.FS, dir, shownAs string) error {
 }
 
 func (rs *Rules) addFile(file string, text []byte) error {
+	rs.Hash = xxh3.HashSeed(text, rs.Hash)
 	spec, err := decodeFile(text)
 	if err != nil {
 		return err
@@ -121,7 +126,7 @@ func (rs *Rules) format(name string, engine bool) *format {
 			return f
 		}
 	}
-	f := &format{name: name, engine: engine, hash: xxhash.Sum64String(fmt.Sprint(name, engine))}
+	f := &format{name: name, engine: engine}
 	rs.formats = append(rs.formats, f)
 	return f
 }
@@ -141,4 +146,9 @@ func (rs *Rules) add(r *rule) error {
 		rs.prefilter.add(index, literal)
 	}
 	return nil
+}
+
+// Knows reports whether an engine or a cause of failure has this name.
+func (rs *Rules) Knows(name string) bool {
+	return slices.ContainsFunc(rs.rules, func(r *rule) bool { return r.format.engine && (r.format.name == name || r.Fail == name) })
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/zeebo/xxh3"
 )
 
 // maxSteps bounds how many of a run's latest stages and gates a later line can refer to by name.
@@ -71,8 +73,8 @@ func (w *writer) runOf(f *format) (*run, int) {
 	return w.Runs[at], at
 }
 
-func (p *Parser) runAccepts(r *rule) bool {
-	current, _ := p.line.writer.runOf(r.format)
+func (p *Interpreter) runAccepts(r *rule) bool {
+	current, _ := p.writer.runOf(r.format)
 	if current == nil {
 		return r.Begin != notBegin || !r.Header
 	}
@@ -93,8 +95,8 @@ func (r *run) beginsAnother(b begin) bool {
 	return r.Ended || b <= r.Begin || len(r.Steps) > 0
 }
 
-func (p *Parser) applyToRun(r *rule, result *outcome) {
-	w, m := p.line.writer, &p.matcher
+func (p *Interpreter) applyToRun(r *rule, result *outcome) {
+	w, m := p.writer, &p.matcher
 	current, at := w.runOf(r.format)
 	if r.Of != "" && current != nil && current.Name != "" && !sameName(m.expandName(r.Of), current.Name) {
 		return
@@ -131,11 +133,14 @@ func (p *Parser) applyToRun(r *rule, result *outcome) {
 	}
 }
 
-func (p *Parser) readRun(r *run, spec *runSpec, result *outcome) {
+func (p *Interpreter) readRun(r *run, spec *runSpec, result *outcome) {
 	m := &p.matcher
 	name := m.expandName(spec.Name)
-	if r.Name == "" {
-		r.Name = name
+	if r.Name == "" && name != "" {
+		// A run's first line often has no time, and is the same in every log of its kind.
+		if r.Name = name; !r.Extent.Kept {
+			r.Extent.Name = xxh3.HashStringSeed(name, r.Extent.Subject)
+		}
 	}
 	fact := p.newFact(r.Extent.Subject, "run", name)
 	fact.Text, fact.Value = bytes.ToLower(m.expand(spec.Status)), parseSeconds(m.expand(spec.Seconds))
@@ -163,7 +168,7 @@ func (p *Parser) readRun(r *run, spec *runSpec, result *outcome) {
 }
 
 // readStage starts a stage, or with a status or a duration reports on one.
-func (p *Parser) readStage(r *run, spec *stageSpec, result *outcome) {
+func (p *Interpreter) readStage(r *run, spec *stageSpec, result *outcome) {
 	m := &p.matcher
 	name := m.expandName(spec.Name)
 	if spec.Status == "" && spec.Seconds == "" {
@@ -189,7 +194,7 @@ func (p *Parser) readStage(r *run, spec *stageSpec, result *outcome) {
 }
 
 // readGate opens a gate, or gives the verdict of the one named or else the last.
-func (p *Parser) readGate(r *run, spec *gateSpec, result *outcome) {
+func (p *Interpreter) readGate(r *run, spec *gateSpec, result *outcome) {
 	m := &p.matcher
 	name := m.expandName(spec.Name)
 	gate := r.latest(true, func(s *step) bool { return name == "" || sameName(s.Name, name) })
@@ -214,13 +219,13 @@ func (p *Parser) readGate(r *run, spec *gateSpec, result *outcome) {
 	p.emitStep(r, "gate", gate, verdict, math.NaN())
 }
 
-func (p *Parser) emitStep(r *run, kind string, s *step, state string, seconds float64) {
+func (p *Interpreter) emitStep(r *run, kind string, s *step, state string, seconds float64) {
 	fact := p.newFact(r.Extent.Subject, kind, s.Name)
 	fact.Step, fact.Text, fact.Value = s.Position, []byte(state), seconds
 	p.emitWithEvidence(fact)
 }
 
-func (p *Parser) readMeasurement(r *run, spec *measurementSpec) {
+func (p *Interpreter) readMeasurement(r *run, spec *measurementSpec) {
 	m := &p.matcher
 	fact := p.newFact(r.Extent.Subject, "measurement", m.expandName(spec.Name))
 	fact.Text = m.expand(spec.Unit)

@@ -1,12 +1,10 @@
-// Package logs turns the lines of a text log into clean records and into facts about the engine
-// boots and pipeline runs in it. What a line means is written in rule files (see formats/); what the
-// facts add up to is left to SQL.
 package logs
 
-// A Sink receives what a Parser reads. Its arguments, and the bytes in them, are valid only during
-// the call. Times are Unix milliseconds, and 0 where unknown. Pass counts the rewinds so far: of two
-// rows for the same place, the later pass is right.
+import "cmp"
+
+// A Sink receives what an Interpreter reads. Its arguments, and the bytes in them, are valid only during the call.
 type Sink interface {
+	// Record can repeat an offset, with the text that it omitted before.
 	Record(*Record)
 	Fact(*Fact)
 	// Stats can repeat an offset, with a higher Revision and more readings.
@@ -15,37 +13,11 @@ type Sink interface {
 	Extent(*Extent)
 }
 
-// A Record is one logical line, without its wrappers and header.
-type Record struct {
-	Offset   int64
-	Time     int64
-	Carried  bool // Time is an earlier line's
-	Level    Level
-	Process  []byte
-	PID      uint32
-	Location []byte // file.py:123
-	Message  []byte
-	Boot     uint64
-	Pass     uint8
-	Partial  bool // the whole record follows, with the same Offset
-}
-
-// A Level is a record's severity; 0 is none.
-type Level uint8
-
-// The levels, in the order that the logs view names them.
-const (
-	Debug Level = iota + 1
-	Info
-	Warning
-	Error
-	Critical
-)
-
 // A Fact is one thing that a record said about a boot or a run, its subject.
 type Fact struct {
 	Record    *Record
-	Ordinal   uint16 // tells apart the facts of a line
+	Time      int64
+	Ordinal   uint16 // tells apart the facts of a record
 	Rule      string // file and line of the rule
 	Subject   uint64
 	OfRun     bool
@@ -71,7 +43,7 @@ type Stats struct {
 	Boot     uint64
 	Time     int64
 	Rule     string `json:"-"`
-	Pass     uint8
+	FilesAgo uint8  `json:",omitempty"` // 1 if Offset is in the file before
 	Revision uint8
 	Known    uint16 // bit i says that Values[i] was read
 	Values   [len(StatNames)]float64
@@ -79,15 +51,18 @@ type Stats struct {
 
 // An Extent is how far a boot or a run reaches in its log.
 type Extent struct {
-	Subject     uint64
+	Subject uint64
+	// Name is its public id, which for a run also depends on what it is called.
+	Name        uint64
+	Kept        bool `json:",omitempty"` // the id is an earlier release's
 	FirstTime   int64
 	LastTime    int64
 	LastStatsAt int64
-	LastOffset  int64
-	Pass        uint8
+	LastOffset  int64 // negative if it is in an earlier file
 }
 
 func (e *Extent) reach(offset, time int64) {
+	e.Name = cmp.Or(e.Name, e.Subject)
 	e.LastOffset = max(e.LastOffset, offset)
 	e.LastTime = max(e.LastTime, time)
 	if e.FirstTime == 0 {

@@ -2,6 +2,7 @@ package logs
 
 import (
 	"bytes"
+	"fmt"
 	"strconv"
 	"time"
 
@@ -95,6 +96,19 @@ func (w *wrapper) unwrap(line []byte) []byte {
 		line = w.cutUnit(cutSpace(line[n:]), true)
 	}
 	return line
+}
+
+// appendAsText appends a text wrapper that says the same, whichever kind w was read from.
+func (w *wrapper) appendAsText(text []byte) []byte {
+	if w.writer != nil {
+		text = fmt.Appendf(text, "[pod/%s] ", w.writer)
+	}
+	if s := &w.stamp; s.known() {
+		at := time.Date(s.year, time.Month(s.month), s.day, s.hour, s.minute, s.second-s.east, s.milli*1e6, time.UTC)
+		channel, part := map[bool]string{false: "stdout", true: "stderr"}, map[bool]string{false: "F", true: "P"}
+		text = fmt.Appendf(text, "%s %s %s ", at.Format(time.RFC3339Nano), channel[w.stderr], part[w.partial])
+	}
+	return text
 }
 
 // cutKubectl removes "[pod/name/container] ".

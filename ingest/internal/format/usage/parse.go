@@ -45,6 +45,11 @@ type Record struct {
 	Extra  []Pair  // sorted by key
 }
 
+// Recognize reports whether a JSON object is a usage record.
+func Recognize(object []byte) bool {
+	return bytes.Contains(object, []byte(`"uuid"`)) && (bytes.Contains(object, []byte(`"log_time"`)) || bytes.Contains(object, []byte(`"model_architecture"`)))
+}
+
 // Parser reads one JSON object at a time. Its zero value is ready.
 type Parser struct {
 	json    fastjson.Parser

@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/tachograph/tacho/ingest/internal/source"
 )
 
 const (
@@ -54,13 +56,12 @@ func wholeFile(handle *os.File, from int64) *io.SectionReader {
 // errSkipping asks for the same read again: it has come nearer to its offset.
 var errSkipping = errors.New("still decompressing up to the offset")
 
-// unpacked reads a compressed file by offset. It keeps the head and the last
+// unpacked reads a compressed or UTF-16 file by offset. It keeps the head and the last
 // window, so the tailer's reads only ever move the decompressor forward;
 // any other read starts it again.
 type unpacked struct {
-	handle     *os.File
-	stamp      stamp
-	decompress func(io.Reader) (io.ReadCloser, bool, error)
+	handle *os.File
+	stamp  stamp
 
 	packed *io.SectionReader
 	closer io.Closer
@@ -75,7 +76,7 @@ type unpacked struct {
 func (u *unpacked) rewind() (compressed bool, err error) {
 	u.close()
 	u.packed = wholeFile(u.handle, 0)
-	content, compressed, err := u.decompress(u.packed)
+	content, compressed, err := source.Unpack(u.packed)
 	if err != nil {
 		return false, err
 	}
@@ -163,7 +164,7 @@ func (t *Tailer) contentOf(f *file) (content io.ReaderAt, skipped int64, err err
 		return nil, 0, nil
 	}
 	if f.Compressed || f.Head.End < proofBytes {
-		u := &unpacked{handle: f.handle, stamp: f.stamp, decompress: t.cfg.Decompress}
+		u := &unpacked{handle: f.handle, stamp: f.stamp}
 		if f.Compressed, err = u.rewind(); err != nil {
 			f.readTo, f.Settled = f.stamp, f.stamp
 			return nil, 0, err

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"os"
 	"testing"
+
+	"github.com/tachograph/tacho/internal/tachotest"
 )
 
 // FuzzUnpacked holds any series of reads from an archive equal to the same reads from its content.
@@ -14,14 +16,14 @@ func FuzzUnpacked(f *testing.F) {
 	f.Fuzz(func(t *testing.T, piece []byte, repeats uint16, reads []byte) {
 		r.TB = t
 		content := bytes.Repeat(piece[:min(len(piece), 32)], int(repeats%4000))
-		r.must(os.WriteFile(r.path("a.gz"), gzipped(content), 0o600))
+		r.must(os.WriteFile(r.path("a.gz"), []byte(tachotest.Gzipped(string(content))), 0o600))
 		if bytes.HasPrefix(content, make([]byte, minPadding)) {
 			content = bytes.TrimLeft(content, "\x00")
 		}
 		handle, err := os.Open(r.path("a.gz"))
 		r.must(err)
 		defer handle.Close()
-		archive := &unpacked{handle: handle, decompress: gunzip}
+		archive := &unpacked{handle: handle}
 		defer archive.close()
 		_, err = archive.rewind()
 		r.must(err)

@@ -91,8 +91,10 @@ type file struct {
 	progress int64 // bytes of the file on disk that were fed
 	durable  int64 // progress at the last flush
 
-	err     error
-	retryAt time.Time
+	err      error
+	unstored error // why it could not be flushed by itself
+	apart    apart
+	retryAt  time.Time
 }
 
 func (f *file) quiet(now time.Time) bool { return now.Sub(f.changedAt) >= quietAfter }

@@ -7,12 +7,15 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sys/unix"
+
+	"github.com/tachograph/tacho/ingest/internal/source"
 )
 
 const (
@@ -26,7 +29,8 @@ var (
 	// everything matches all below a folder, since a matching folder is followed whole.
 	everything = []string{"*"}
 
-	errNotRegular = errors.New("not a regular file; pipe it to `tacho import -` instead")
+	// ErrNotRegular is the problem of a FIFO, a socket or a device.
+	ErrNotRegular = errors.New("not a regular file; pipe it to `tacho import -` instead")
 )
 
 // found is a regular file that a pattern leads to.
@@ -64,6 +68,11 @@ type listing struct {
 	walk     uint64
 }
 
+func (l *listing) hasFile(name string) bool {
+	at, found := slices.BinarySearchFunc(l.entries, name, func(e entry, name string) int { return strings.Compare(e.name, name) })
+	return found && !l.entries[at].folder
+}
+
 type entry struct {
 	path, name, live string
 	folder, link     bool
@@ -76,14 +85,18 @@ func newFinder(paths, excludes []string) (*finder, error) {
 		if err != nil {
 			return nil, err
 		}
-		if _, err := os.Lstat(pattern); err != nil {
-			for segment := range strings.SplitSeq(pattern, "/") {
+		if _, err := os.Lstat(pattern); err == nil {
+			f.patterns = append(f.patterns, pattern)
+			continue
+		}
+		for _, plain := range expandFolderChoices(pattern) {
+			for segment := range strings.SplitSeq(plain, "/") {
 				if !doublestar.ValidatePattern(segment) {
 					return nil, fmt.Errorf("%q is not a valid glob: each [ and { must close before the next /", path)
 				}
 			}
+			f.patterns = append(f.patterns, plain)
 		}
-		f.patterns = append(f.patterns, pattern)
 	}
 	for _, exclude := range excludes {
 		if !doublestar.ValidatePattern(exclude) {
@@ -95,6 +108,20 @@ func newFinder(paths, excludes []string) (*finder, error) {
 		f.excludes = append(f.excludes, filepath.Clean(exclude))
 	}
 	return f, nil
+}
+
+var folderChoice = regexp.MustCompile(`\{([^{}]*/[^{}]*)\}`)
+
+// expandFolderChoices makes two patterns of {a/b,c}, because a walk matches one name at a time.
+func expandFolderChoices(pattern string) (patterns []string) {
+	at := folderChoice.FindStringSubmatchIndex(pattern)
+	if at == nil {
+		return []string{pattern}
+	}
+	for choice := range strings.SplitSeq(pattern[at[2]:at[3]], ",") {
+		patterns = append(patterns, expandFolderChoices(pattern[:at[0]]+choice+pattern[at[1]:])...)
+	}
+	return patterns
 }
 
 func (f *finder) walk(log *slog.Logger, visit func(found)) {
@@ -148,6 +175,8 @@ func (f *finder) descend(folder string, segments []string) {
 				}
 			case matched && e.folder:
 				f.descend(e.path, everything)
+			case matched && e.live != e.name && matches(segment, e.live) && l.hasFile(e.live):
+				f.offer(e.path, filepath.Join(folder, e.live))
 			case matched:
 				f.offer(e.path, e.path) // a link to a folder is left alone: it may be a cycle
 			case len(rest) == 0 && e.live != e.name && matches(segment, e.live):
@@ -189,12 +218,15 @@ func (f *finder) offer(path, name string) (isFolder bool) {
 	st, err := statPath(path)
 	switch {
 	case err != nil:
+		if target, notLink := os.Readlink(path); notLink == nil && errors.Is(err, fs.ErrNotExist) {
+			err = fmt.Errorf("it is a link to %s, which does not exist", target)
+		}
 		f.report(path, err)
 	case st.regular:
 		f.matches++
 		f.visit(found{path, name, st})
 	case !st.folder:
-		f.report(path, errNotRegular)
+		f.report(path, ErrNotRegular)
 	}
 	return err == nil && st.folder
 }
@@ -239,7 +271,7 @@ func (f *finder) read(folder string) *listing {
 	entries, l.err = os.ReadDir(folder)
 	for _, e := range entries {
 		if path := filepath.Join(folder, e.Name()); !f.excluded(path) {
-			l.entries = append(l.entries, entry{path, e.Name(), liveName(e.Name()), e.IsDir(), e.Type()&fs.ModeSymlink != 0})
+			l.entries = append(l.entries, entry{path, e.Name(), source.Family(e.Name()), e.IsDir(), e.Type()&fs.ModeSymlink != 0})
 		}
 	}
 	return l

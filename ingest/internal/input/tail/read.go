@@ -8,6 +8,8 @@ import (
 	"io"
 	"slices"
 	"time"
+
+	"github.com/tachograph/tacho/ingest/internal/source"
 )
 
 const windowBytes = 1 << 20
@@ -25,7 +27,7 @@ func (w *window) end() int64 { return w.start + int64(len(w.bytes)) }
 
 // turn feeds one window of f. It says what that cost and whether f has more.
 func (t *Tailer) turn(ctx context.Context, f *file) (cost int, again bool, err error) {
-	now := t.now()
+	now, began := t.now(), f.cursor
 	if f.drained() && f.expired(now) && !f.unfinished() {
 		t.forget(f, f.cursor)
 		return 0, false, nil
@@ -69,6 +71,9 @@ func (t *Tailer) turn(ctx context.Context, f *file) (cost int, again bool, err e
 		t.startOver(f)
 		return len(w.bytes), true, nil
 	}
+	if _, fed := t.fed[f]; !fed && (len(w.data) > 0 || f.unfinished()) {
+		t.fed[f] = began
+	}
 	again, err = t.feed(ctx, f, &w, skipped)
 	return len(w.data), again, err
 }
@@ -104,18 +109,18 @@ func (t *Tailer) feed(ctx context.Context, f *file, w *window, skipped int64) (a
 	// A file that has grown since the scan is not at rest, whatever the scan saw.
 	resting := w.last && f.quiet(now) && (f.Compressed || skipped+w.end() == stamp.Size)
 	closing := resting && f.expired(now)
-	end := More
+	end := source.More
 	if closing || resting && f.Compressed && w.cut == nil {
-		end = Final
+		end = source.Final
 	} else if resting {
-		end = Idle
+		end = source.Idle
 	}
 
 	progress := skipped + w.end()
 	if f.Compressed {
 		progress = f.unpacked.position()
 	}
-	if len(w.data) > 0 || end == Final && f.started() {
+	if len(w.data) > 0 || end == source.Final && f.started() {
 		if err := t.deliver(ctx, f, w, end); err != nil {
 			f.readTo, f.Settled = stamp, stamp // only a change can mend its content
 			return false, err
@@ -125,9 +130,6 @@ func (t *Tailer) feed(ctx context.Context, f *file, w *window, skipped int64) (a
 	f.progress = progress
 
 	switch {
-	case f.Offset < before.Offset:
-		f.Tail, f.progress = f.Head, 0
-		return true, nil
 	case !w.last && f.Offset == before.Offset:
 		if len(w.data) >= t.cfg.MaxWindow {
 			f.readTo, f.Settled = stamp, stamp
@@ -138,11 +140,14 @@ func (t *Tailer) feed(ctx context.Context, f *file, w *window, skipped int64) (a
 	case !w.last:
 		f.want = 0
 		return true, nil
-	case f.unfinished() && f.Offset > before.Offset && end != More:
+	case f.unfinished() && f.Offset > before.Offset && end != source.More:
 		return true, nil // a Reader may stop short of the end
 	case closing:
-		t.forget(f, before) // a copy may hold the rest of the line that Final has just closed
-		return false, nil
+		// It is let go only once it is stored. A copy may hold the rest of the line that Final has just closed.
+		if err = t.flush(ctx); err == nil && f.apart == (apart{}) {
+			t.forget(f, before)
+		}
+		return false, err
 	}
 	f.readTo, f.want = stamp, 0
 	if resting {
@@ -158,21 +163,21 @@ func (t *Tailer) feed(ctx context.Context, f *file, w *window, skipped int64) (a
 func (t *Tailer) openReader(f *file) (err error) {
 	modified := time.Unix(0, f.stamp.Modified)
 	if f.started() {
-		if f.reader, err = t.consumer.Open(f.Name, modified, f.State); err == nil && f.reader.Offset() == f.Offset {
+		if f.reader, err = t.consumer.Open(File{Path: f.Path, Name: f.Name}, modified, f.State); err == nil && f.reader.Offset() == f.Offset {
 			return nil
 		}
 		t.cfg.Log.Warn("a saved position is unusable; reading the file again, which stores nothing twice", "path", f.Path, "error", err)
 		f.resumeFrom(cursor{})
 	}
 	f.Name = f.name
-	f.reader, err = t.consumer.Open(f.Name, modified, nil)
+	f.reader, err = t.consumer.Open(File{Path: f.Path, Name: f.Name}, modified, nil)
 	return err
 }
 
-func (t *Tailer) deliver(ctx context.Context, f *file, w *window, end End) error {
+func (t *Tailer) deliver(ctx context.Context, f *file, w *window, end source.End) error {
 	reader := f.reader
-	t.unflushed, t.feeding = true, f
-	err := t.unlocked(func() error { return reader.Feed(ctx, w.data, end) })
+	t.feeding = f
+	err := t.unlocked(func() error { return reader.Feed(ctx, source.Chunk{Data: w.data, End: end}) })
 	t.feeding = nil
 	if err != nil {
 		return err

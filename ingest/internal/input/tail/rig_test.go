@@ -1,13 +1,10 @@
 package tail
 
 import (
-	"bufio"
 	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"maps"
 	"os"
@@ -18,6 +15,9 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/tachograph/tacho/ingest/internal/source"
+	"github.com/tachograph/tacho/internal/tachotest"
 )
 
 const testMaxWindow = 4 << 20
@@ -29,16 +29,17 @@ type place struct{ source, offset int64 }
 type lineStore struct {
 	pending, stored map[place]string
 	names           map[int64]string
+	refuses         string // the start of a line that fails every flush that holds it
 	flushErr        error
 	largestFeed     int
 	duringFeed      func()
 }
 
-func (s *lineStore) Open(name string, _ time.Time, state []byte) (Reader, error) {
+func (s *lineStore) Open(file File, _ time.Time, state []byte) (Reader, error) {
 	r := &lineReader{store: s}
 	if state == nil {
 		r.source = int64(len(s.names))
-		s.names[r.source] = name
+		s.names[r.source] = file.Name
 		return r, nil
 	}
 	_, err := fmt.Sscan(string(state), &r.source, &r.offset, &r.skipping, &r.whole)
@@ -46,10 +47,15 @@ func (s *lineStore) Open(name string, _ time.Time, state []byte) (Reader, error)
 }
 
 func (s *lineStore) Flush(context.Context) error {
+	defer clear(s.pending)
+	for _, line := range s.pending {
+		if s.refuses != "" && strings.HasPrefix(line, s.refuses) {
+			return errors.New("no such table")
+		}
+	}
 	if s.flushErr == nil {
 		maps.Copy(s.stored, s.pending)
 	}
-	clear(s.pending)
 	return s.flushErr
 }
 
@@ -66,7 +72,8 @@ func (r *lineReader) State() []byte {
 	return fmt.Append(nil, r.source, r.offset, r.skipping, r.whole)
 }
 
-func (r *lineReader) Feed(_ context.Context, data []byte, end End) error {
+func (r *lineReader) Feed(_ context.Context, chunk source.Chunk) error {
+	data, end := chunk.Data, chunk.End
 	r.store.largestFeed = max(r.store.largestFeed, len(data))
 	if r.store.duringFeed != nil {
 		r.store.duringFeed()
@@ -82,9 +89,9 @@ func (r *lineReader) Feed(_ context.Context, data []byte, end End) error {
 			r.skipping = !finished
 		case len(line) >= testMaxWindow:
 			r.store.pending[r.place], r.skipping = "(too long)", true
-		case finished || end == Final:
+		case finished || end == source.Final:
 			r.store.pending[r.place] = string(line)
-		case end == Idle:
+		case end == source.Idle:
 			r.store.pending[r.place] = string(line)
 			return nil
 		default:
@@ -94,15 +101,6 @@ func (r *lineReader) Feed(_ context.Context, data []byte, end End) error {
 		data = rest
 	}
 	return nil
-}
-
-func gunzip(r io.Reader) (io.ReadCloser, bool, error) {
-	buffered := bufio.NewReader(r)
-	if magic, _ := buffered.Peek(2); string(magic) != "\x1f\x8b" {
-		return io.NopCloser(buffered), false, nil
-	}
-	content, err := gzip.NewReader(buffered)
-	return content, true, err
 }
 
 // rig steps a Tailer over real files with a clock of its own, so no test sleeps.
@@ -123,7 +121,6 @@ func newRig(t testing.TB, paths ...string) *rig {
 	r.cfg = Config{
 		Checkpoint: filepath.Join(t.TempDir(), "checkpoint"),
 		MaxWindow:  testMaxWindow,
-		Decompress: gunzip,
 		Log:        slog.New(slog.NewTextHandler(&r.logged, nil)),
 	}
 	for _, path := range paths {
@@ -224,16 +221,8 @@ func (r *rig) copyTruncate(from, to string) {
 	r.must(os.Truncate(r.path(from), 0))
 }
 
-func gzipped(data []byte) []byte {
-	var packed bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
-	_, _ = w.Write(data)
-	w.Close()
-	return packed.Bytes()
-}
-
 func (r *rig) compress(name string) {
-	r.must(os.WriteFile(r.path(name+".gz"), gzipped(r.read(name)), 0o644))
+	r.must(os.WriteFile(r.path(name+".gz"), []byte(tachotest.Gzipped(string(r.read(name)))), 0o644))
 	r.must(os.Remove(r.path(name)))
 }
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tachograph/tacho/ingest/internal/source"
 )
 
 const (
@@ -17,25 +19,7 @@ const (
 	copyWait = 5 * time.Second
 )
 
-// rotatedName matches what logrotate, the kubelet and Python's handlers make
-// of a name: app.log.1, app.log-20260131, 0.log.20260131-120000.gz.
-var rotatedName = regexp.MustCompile(`^(.+?)(?:\.\d[\d._:T-]*|-\d{4}[\d._:T-]{2,}|\.old)?(?:\.gz|\.zst)?$`)
-
 var digits = regexp.MustCompile(`\d+`)
-
-// liveName undoes rotation in a file name.
-func liveName(name string) string {
-	if match := rotatedName.FindStringSubmatch(name); match != nil {
-		return match[1]
-	}
-	return name
-}
-
-// family is the path that a file and its rotations share.
-func family(path string) string {
-	folder, name := filepath.Split(path)
-	return folder + liveName(name)
-}
 
 // orphan is a cursor whose file was truncated, replaced or deleted.
 type orphan struct {
@@ -45,7 +29,7 @@ type orphan struct {
 
 func (t *Tailer) orphan(c cursor) {
 	if c.started() && !c.Whole {
-		key := family(c.Path)
+		key := source.Family(c.Path)
 		t.orphans[key] = append(t.orphans[key], orphan{c, t.now()})
 	}
 	t.unsaved = true
@@ -60,7 +44,7 @@ func (t *Tailer) expireOrphans(now time.Time) {
 	}
 }
 
-// forget stops following f and leaves its place, c, to an heir.
+// forget stops following f and keeps its place, c, for a file that goes on with its content.
 func (t *Tailer) forget(f *file, c cursor) {
 	t.closeFile(f)
 	delete(t.files, f.ID)
@@ -85,12 +69,12 @@ func (f *file) awaitsOriginal(now time.Time) bool {
 	if f.name != f.Path && !f.quiet(now) {
 		return age < copyWait
 	}
-	return age < minScanInterval && family(f.Path) != f.Path
+	return age < minScanInterval && source.Family(f.Path) != f.Path
 }
 
 // inherit lets a new file go on where an earlier file of its family stopped, if
 // it starts with the same content: a copy, an archive, a file replaced by rsync.
-// A place has one heir, and a listed file never gives its place away, since
+// A place goes to one file only, and a listed file never gives its place away, since
 // two files that begin alike may go on differently.
 func (t *Tailer) inherit(f *file, content io.ReaderAt) {
 	continues := func(c *cursor) bool {
@@ -102,7 +86,7 @@ func (t *Tailer) inherit(f *file, content io.ReaderAt) {
 		ok, _ := c.fits(content)
 		return ok
 	}
-	key := family(f.Path)
+	key := source.Family(f.Path)
 	for i, o := range t.orphans[key] {
 		if continues(&o.cursor) {
 			f.resumeFrom(o.cursor)
@@ -111,7 +95,7 @@ func (t *Tailer) inherit(f *file, content io.ReaderAt) {
 		}
 	}
 	for old := range t.open {
-		if old.deleted && old.drained() && old.started() && !old.Whole && family(old.Path) == key && continues(&old.cursor) {
+		if old.deleted && old.drained() && old.started() && !old.Whole && source.Family(old.Path) == key && continues(&old.cursor) {
 			f.resumeFrom(old.cursor)
 			old.resumeFrom(cursor{})
 			old.Settled = old.stamp
@@ -123,35 +107,35 @@ func (t *Tailer) inherit(f *file, content io.ReaderAt) {
 // findLost looks beside their old paths for files that were renamed or copied
 // to names that no pattern covers, such as app.1.log or app-old.log.
 func (t *Tailer) findLost(now time.Time) {
-	strangers := map[string][]found{} // by folder
+	unmatched := map[string][]found{} // by folder
 	for _, c := range t.lost {
 		folder := filepath.Dir(c.Path)
-		if _, listed := strangers[folder]; !listed {
-			strangers[folder] = t.strangersIn(folder)
+		if _, listed := unmatched[folder]; !listed {
+			unmatched[folder] = t.unmatchedIn(folder)
 		}
-		t.findAmong(strangers[folder], c, now)
+		t.findAmong(unmatched[folder], c, now)
 	}
 	t.lost = nil
 }
 
-// strangersIn lists the files of a folder that no pattern leads to.
-func (t *Tailer) strangersIn(folder string) (strangers []found) {
+// unmatchedIn lists the files of a folder that no pattern leads to.
+func (t *Tailer) unmatchedIn(folder string) (unmatched []found) {
 	entries, _ := os.ReadDir(folder) // a folder that is gone hides nothing
 	for _, entry := range entries {
 		path := filepath.Join(folder, entry.Name())
 		if st, err := statPath(path); err == nil && st.regular && (t.files[st.id] == nil || t.files[st.id].unlisted) {
-			strangers = append(strangers, found{path: path, stat: st})
+			unmatched = append(unmatched, found{path: path, stat: st})
 		}
 	}
-	return strangers
+	return unmatched
 }
 
-func (t *Tailer) findAmong(strangers []found, c cursor, now time.Time) {
+func (t *Tailer) findAmong(unmatched []found, c cursor, now time.Time) {
 	stem, _, _ := strings.Cut(filepath.Base(c.Path), ".")
 	related := func(at found) bool {
 		return strings.HasPrefix(filepath.Base(at.path), stem) && at.stamp.Modified >= c.Modified
 	}
-	i := slices.IndexFunc(strangers, func(at found) bool {
+	i := slices.IndexFunc(unmatched, func(at found) bool {
 		// Still at its path, it was dropped from the patterns on purpose.
 		dropped := at.path == c.Path && !c.Stray
 		return !dropped && (at.id.Inode == c.ID.Inode || related(at)) && continuesIn(at.path, &c)
@@ -159,16 +143,16 @@ func (t *Tailer) findAmong(strangers []found, c cursor, now time.Time) {
 	if i < 0 {
 		return
 	}
-	if f := t.adopt(strangers[i], c.Name, now); f != nil {
+	if f := t.adopt(unmatched[i], c.Name, now); f != nil {
 		f.resumeFrom(c)
-		t.orphans[family(c.Path)] = slices.DeleteFunc(t.orphans[family(c.Path)], func(o orphan) bool { return o.Tail == c.Tail })
+		t.orphans[source.Family(c.Path)] = slices.DeleteFunc(t.orphans[source.Family(c.Path)], func(o orphan) bool { return o.Tail == c.Tail })
 	}
-	if strangers[i].path == c.Path {
+	if unmatched[i].path == c.Path {
 		return
 	}
 	// Files numbered like it, and no older, are rotations that were never seen at the path.
-	shape := digits.ReplaceAllString(strangers[i].path, "0")
-	for _, at := range strangers {
+	shape := digits.ReplaceAllString(unmatched[i].path, "0")
+	for _, at := range unmatched {
 		if related(at) && digits.ReplaceAllString(at.path, "0") == shape {
 			t.adopt(at, c.Name, now)
 		}
@@ -188,7 +172,7 @@ func continuesIn(path string, c *cursor) bool {
 	return ok
 }
 
-// adopt follows a stranger until it has rested. It gives nil if it is followed already.
+// adopt follows a file that no pattern leads to until it has rested. It gives nil if it is followed already.
 func (t *Tailer) adopt(at found, name string, now time.Time) *file {
 	if f := t.files[at.id]; f != nil {
 		f.Path, f.Stray = at.path, true

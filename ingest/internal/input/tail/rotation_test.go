@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tachograph/tacho/internal/tachotest"
 )
 
 // eachPattern runs a test with app.log named by itself, by a glob and by its folder.
@@ -162,7 +164,7 @@ func TestCompressingARotatedFileAddsNothingTwice(t *testing.T) {
 
 func TestArchiveThatIsStillBeingWritten(t *testing.T) {
 	r := newRig(t, ".")
-	packed := string(gzipped([]byte(r.lines(50_000))))
+	packed := tachotest.Gzipped(r.lines(50_000))
 	r.append("a.gz", packed[:len(packed)/2])
 	r.settle()
 	if err := r.status("a.gz").Err; err == nil || len(r.got()) == 0 {
@@ -197,7 +199,7 @@ func TestArchiveWithTheSameHeadAsALostFile(t *testing.T) {
 	r.append("app.log", banner+"\n"+r.lines(500))
 	r.settle()
 	r.must(os.Remove(r.path("app.log")))
-	r.append("app.log.1.gz", string(gzipped([]byte(banner+"\n"+r.lines(600)))))
+	r.append("app.log.1.gz", tachotest.Gzipped(banner+"\n"+r.lines(600)))
 	r.restart()
 	r.wantOnce(banner, banner)
 }

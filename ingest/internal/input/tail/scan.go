@@ -16,7 +16,7 @@ func (t *Tailer) scan() {
 		case f == nil:
 			arrivals = append(arrivals, at)
 		case f.scan != t.scans || at.path == f.Path:
-			t.sighted(f, at, now)
+			t.update(f, at, now)
 		}
 	})
 	if len(arrivals) > 0 {
@@ -35,7 +35,7 @@ func (t *Tailer) scan() {
 	t.scannedAt, t.scanCost = now, t.now().Sub(now)
 }
 
-func (t *Tailer) sighted(f *file, at found, now time.Time) {
+func (t *Tailer) update(f *file, at found, now time.Time) {
 	if f.scan != t.scans && f.Path != at.path {
 		t.unsaved = true
 	}
@@ -71,7 +71,7 @@ func (t *Tailer) admit(arrivals []found, now time.Time) {
 		} else {
 			f = t.add(at, now)
 		}
-		t.sighted(f, at, now)
+		t.update(f, at, now)
 	}
 }
 

@@ -3,6 +3,7 @@ package tail
 import (
 	"cmp"
 	"log/slog"
+	"maps"
 	"slices"
 	"time"
 )
@@ -41,7 +42,7 @@ func (t *Tailer) Status() []Status {
 	for _, f := range t.files {
 		all = append(all, Status{
 			Path: f.Path, Name: cmp.Or(f.Name, f.name), Kind: f.Kind, Exists: true, Removed: f.unlisted && !f.Stray,
-			Size: f.stamp.Size, Read: min(f.durable, f.stamp.Size), ReadAt: f.ReadAt, Open: f.handle != nil, Err: f.err,
+			Size: f.stamp.Size, Read: min(f.durable, f.stamp.Size), ReadAt: f.ReadAt, Open: f.handle != nil, Err: cmp.Or(f.err, f.unstored),
 		})
 	}
 	for path, err := range t.finder.problems {
@@ -52,6 +53,27 @@ func (t *Tailer) Status() []Status {
 	}
 	slices.SortFunc(all, func(a, b Status) int { return cmp.Compare(a.Path, b.Path) })
 	return all
+}
+
+// A File is a regular file that a pattern leads to.
+type File struct {
+	Path string
+	// Name is the path that its content is attributed to: its own, or that of the file it is a rotation of.
+	Name string
+	Size int64
+}
+
+// Find lists the files that a Tailer would follow for a pattern now, and the paths that it could not.
+func Find(pattern string, excludes []string) (files []File, problems []Status, err error) {
+	f, err := newFinder([]string{pattern}, excludes)
+	if err != nil {
+		return nil, nil, err
+	}
+	f.walk(slog.New(slog.DiscardHandler), func(at found) { files = append(files, File{at.path, at.name, at.stamp.Size}) })
+	for _, path := range slices.Sorted(maps.Keys(f.problems)) {
+		problems = append(problems, Status{Path: path, Err: f.problems[path]})
+	}
+	return files, problems, nil
 }
 
 // Survey reports what a Tailer would find now, without reading any file.

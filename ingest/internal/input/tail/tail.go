@@ -13,11 +13,12 @@ package tail
 import (
 	"cmp"
 	"context"
-	"io"
 	"log/slog"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/tachograph/tacho/ingest/internal/source"
 )
 
 const (
@@ -35,23 +36,11 @@ const (
 	pollTime  = 500 * time.Millisecond
 )
 
-// End says what follows the data given to Reader.Feed.
-type End int
-
-const (
-	// More means that the file goes on, or is being written.
-	More End = iota
-	// Idle means that the data ends a file that has been quiet for a moment.
-	Idle
-	// Final means that nothing more will come.
-	Final
-)
-
 // Consumer receives the files. The Tailer calls it from one goroutine at a time.
 type Consumer interface {
 	// Open starts a file, or resumes it from a Reader's State.
-	Open(name string, modified time.Time, state []byte) (Reader, error)
-	// Flush returns once everything fed so far is durable.
+	Open(file File, modified time.Time, state []byte) (Reader, error)
+	// Flush returns once everything fed so far is durable. After an error, all that is fed again.
 	Flush(ctx context.Context) error
 }
 
@@ -59,9 +48,9 @@ type Consumer interface {
 type Reader interface {
 	// Offset is where the next data must start.
 	Offset() int64
-	// Feed consumes whole records from data, which is valid only during the call.
+	// Feed consumes whole records from the chunk.
 	// Leaving Offset unmoved asks for a longer window.
-	Feed(ctx context.Context, data []byte, end End) error
+	Feed(ctx context.Context, chunk source.Chunk) error
 	// State is what Consumer.Open needs to resume at Offset.
 	State() []byte
 	// Kind names the content, for Status.
@@ -82,9 +71,7 @@ type Config struct {
 	MaxOpen int
 	// MaxWindow bounds the data given to one Feed.
 	MaxWindow int
-	// Decompress unwraps r if it is compressed.
-	Decompress func(r io.Reader) (content io.ReadCloser, compressed bool, err error)
-	Log        *slog.Logger
+	Log       *slog.Logger
 }
 
 // Tailer follows the files of one Config.
@@ -104,7 +91,7 @@ type Tailer struct {
 	unpacking *file               // the one file that holds a decompressor
 	feeding   *file               // the file whose Reader is being called
 	window    []byte
-	unflushed bool
+	fed       map[*file]cursor // the files fed since the last flush, and where they stood before
 
 	scans     uint64
 	scannedAt time.Time
@@ -131,6 +118,7 @@ func New(cfg Config, consumer Consumer) (*Tailer, error) {
 		files:    map[fileID]*file{},
 		open:     map[*file]struct{}{},
 		orphans:  map[string][]orphan{},
+		fed:      map[*file]cursor{},
 	}, nil
 }
 
@@ -201,11 +189,8 @@ func (t *Tailer) poll(ctx context.Context, last bool) (pause time.Duration, err 
 	if err != nil {
 		return 0, err
 	}
-	if t.unflushed {
-		if err := t.unlocked(func() error { return t.consumer.Flush(ctx) }); err != nil {
-			return 0, err
-		}
-		t.unflushed = false
+	if err := t.flush(ctx); err != nil {
+		return 0, err
 	}
 	for _, f := range t.files {
 		f.durable = f.progress
@@ -231,10 +216,17 @@ func (t *Tailer) readDue(ctx context.Context) (behind bool, err error) {
 		}
 	}
 	slices.SortFunc(due, func(a, b *file) int {
-		return cmp.Or(cmp.Compare(a.backlog(), b.backlog()), cmp.Compare(a.Path, b.Path))
+		return cmp.Or(a.apart.compare(b.apart), cmp.Compare(a.backlog(), b.backlog()), cmp.Compare(a.Path, b.Path))
 	})
 	budget := pollBytes
+	var group apart
 	for _, f := range due {
+		if f.apart != group {
+			if err := t.flush(ctx); err != nil {
+				return false, err
+			}
+			group = f.apart
+		}
 		for again := true; again && t.files[f.ID] == f; {
 			if budget <= 0 || t.now().Sub(started) > pollTime {
 				return true, nil

@@ -66,15 +66,40 @@ func TestCheckpointWaitsForTheFlush(t *testing.T) {
 	r.settle()
 	r.append("a.log", r.lines(3))
 	r.store.flushErr = errors.New("killed")
-	if _, err := r.poll(t.Context(), true); err == nil {
-		t.Fatal("a failed flush went unnoticed")
-	}
-	if s := r.status("a.log"); s.Read >= s.Size {
+	r.step(time.Second)
+	if s := r.status("a.log"); s.Read >= s.Size || s.Err == nil {
 		t.Errorf("unflushed bytes count as read: %+v", s)
 	}
 	r.store.flushErr = nil
 	r.restart()
 	r.wantOnce()
+}
+
+func TestAFileThatCannotBeStoredHoldsUpNoOther(t *testing.T) {
+	r := newRig(t, "*.log")
+	r.store.refuses = "refused"
+	r.append("bad.log", "refused\n")
+	r.append("deleted.log", "refused too\n")
+	for _, name := range []string{"a.log", "z.log"} {
+		r.append(name, r.lines(3))
+	}
+	r.wantOnce()
+	if bad, good := r.status("bad.log"), r.status("z.log"); bad.Err == nil || bad.Read != 0 || good.Err != nil || good.Behind() != 0 {
+		t.Errorf("bad.log is %+v, and z.log %+v", bad, good)
+	}
+
+	r.must(os.Remove(r.path("deleted.log")))
+	for range 3 {
+		r.append("a.log", r.lines(2))
+		r.step(holdDeleted)
+	}
+	r.wantOnce()
+	r.store.refuses = ""
+	r.step(retryAfter)
+	r.wantOnce("refused", "refused too")
+	if s := r.status("bad.log"); s.Err != nil {
+		t.Errorf("it is still %+v", s)
+	}
 }
 
 func TestCrashBetweenFlushAndCheckpoint(t *testing.T) {

@@ -1,0 +1,107 @@
+package usage
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+)
+
+const maxKeptShapes = 100_000
+
+// An Entry is a record in a Batch. UUID, Origin and Extra are keys of its dictionaries.
+type Entry struct {
+	Time         int64
+	UUID, Origin uint32
+	Content
+}
+
+// Content is what a record holds besides its UUID and time.
+type Content struct {
+	ConfigID uint64 // 0 for a heartbeat
+	Extra    uint32 // a heartbeat's other keys, as JSON
+}
+
+// A Config is what a start record says of its engine.
+type Config struct {
+	Values []Value
+	Extra  []Pair
+}
+
+// A Batch holds starts and heartbeats, with all that repeats stored once. Its zero value is ready.
+type Batch struct {
+	Entries                []Entry
+	Starts                 int64
+	UUIDs, Origins, Extras Dictionary
+	Configs                map[uint64]Config
+
+	shapes map[Shape]Content // of the lines already parsed
+	parser Parser
+	cutter Cutter
+}
+
+// AddKnown adds a line without parsing it, if the batch has seen its shape.
+func (b *Batch) AddKnown(origin uint32, line []byte) bool {
+	uuid, time, shape, ok := b.cutter.Cut(line)
+	var content Content
+	if ok && shape != HeartbeatShape {
+		content, ok = b.shapes[shape]
+	}
+	if ok {
+		b.append(origin, uuid, time, content)
+	}
+	return ok
+}
+
+// Add parses and adds a record.
+func (b *Batch) Add(origin uint32, object []byte) error {
+	record, err := b.parser.Parse(object)
+	if err != nil {
+		return err
+	}
+	if b.shapes == nil {
+		b.shapes, b.Configs = map[Shape]Content{}, map[uint64]Config{}
+	}
+	content := b.content(record)
+	if uuid, time, shape, ok := b.cutter.Cut(object); ok && record.Confirms(object, uuid, time) {
+		b.shapes[shape] = content
+	}
+	b.append(origin, record.UUID, record.Time, content)
+	return nil
+}
+
+func (b *Batch) content(record *Record) Content {
+	if record.Start {
+		id := record.ConfigID()
+		if _, held := b.Configs[id]; !held {
+			b.Configs[id] = Config{slices.Clone(record.Values), slices.Clone(record.Extra)}
+		}
+		return Content{ConfigID: id}
+	}
+	if len(record.Extra) == 0 {
+		return Content{}
+	}
+	extra := make(map[string]string, len(record.Extra))
+	for _, pair := range record.Extra {
+		extra[pair.Key] = pair.Value
+	}
+	text, _ := json.Marshal(extra) // a map of strings always marshals
+	return Content{Extra: b.Extras.Add(text)}
+}
+
+func (b *Batch) append(origin uint32, uuid []byte, time int64, content Content) {
+	b.Entries = append(b.Entries, Entry{time, b.UUIDs.Add(uuid), origin, content})
+	if content.ConfigID != 0 {
+		b.Starts++
+	}
+}
+
+// Reset empties the batch. If it was stored, the shapes of its starts stay known, so their configurations are not sent again.
+func (b *Batch) Reset(stored bool) {
+	keep := stored && len(b.shapes) < maxKeptShapes
+	maps.DeleteFunc(b.shapes, func(_ Shape, content Content) bool { return !keep || content.ConfigID == 0 })
+	clear(b.Configs)
+	b.Entries, b.Starts = b.Entries[:0], 0
+	b.UUIDs.reset()
+	b.Origins.reset()
+	b.Extras.reset()
+}

@@ -1,0 +1,102 @@
+package identity
+
+import (
+	"cmp"
+
+	"github.com/tachograph/tacho/ingest/internal/format/logs"
+	"github.com/tachograph/tacho/ingest/internal/source"
+)
+
+// A Copy is a piece as far as it has been read at one origin: a row of source_copies, whose columns say more.
+type Copy struct {
+	Piece    uint64 `ch:"source_id"`
+	OriginID uint64 `ch:"origin_id"`
+	Kind     string `ch:"kind"`
+	StreamID uint64 `ch:"stream_id"`
+	Root     uint64 `ch:"root"`
+	Chain    uint64 `ch:"chain"`
+
+	Length  int64 `ch:"length"`
+	Whole   int64 `ch:"whole"`
+	Lines   int64 `ch:"lines"`
+	Records int64 `ch:"records"`
+
+	FirstTime    int64  `ch:"first_time"`
+	LastTime     int64  `ch:"last_time"`
+	Dated        bool   `ch:"dated"`
+	UTCOffset    int64  `ch:"utc_offset"`
+	FirstWrapped uint64 `ch:"first_wrapped"`
+
+	Head        string   `ch:"head"`
+	HeadEnd     int64    `ch:"head_end"`
+	TailOffsets []int64  `ch:"tail_offsets"`
+	TailLines   []string `ch:"tail_lines"`
+
+	Age      uint64 `ch:"age"`
+	Modified int64  `ch:"modified"`
+	SeenAt   int64  `ch:"seen_at"`
+	Followed bool   `ch:"followed"`
+
+	Overlaps       uint64 `ch:"overlaps"`
+	OverlapsStream uint64 `ch:"overlaps_stream"`
+	Kept           bool   `ch:"kept"`
+	Retired        bool   `ch:"retired"`
+	Version        uint64 `ch:"version"`
+
+	Origin source.Origin `ch:"-"`
+	Stream source.Stream `ch:"-"`
+	// Diverges says that its unfinished last line is not the start of the piece's line there.
+	Diverges bool `ch:"-"`
+}
+
+// Tail is the text at its end that no stored record holds.
+func (c *Copy) Tail() logs.Edge { return logs.Edge{Offsets: c.TailOffsets, Lines: c.TailLines} }
+
+func (c *Copy) head() (head logs.Edge) {
+	if c.Head != "" {
+		head.Add(0, c.Head)
+	}
+	return head
+}
+
+// Revise makes c replace its stored row. A longer copy always does, whichever process writes last.
+func (c *Copy) Revise() { c.Version = max(c.Version+1, uint64(c.Length)<<16) }
+
+func (c *Copy) piped() bool { return c.Origin.Path == source.Pipe }
+
+// apart reports whether two copies with the same whole lines are different logs.
+func apart(a, b *Copy) bool {
+	s, t := a.Stream, b.Stream
+	switch {
+	case a.Diverges && a.Whole < b.Whole, b.Diverges && b.Whole < a.Whole:
+		return true
+	case a.Whole == b.Whole && !logs.Begins(a.Tail().Text(), b.Tail().Text()) && !logs.Begins(b.Tail().Text(), a.Tail().Text()):
+		return true
+	case s.Owner != "" && t.Owner != "" && s.Owner != t.Owner:
+		return true
+	case s.Run != "" && t.Run != "":
+		return s.Run != t.Run
+	}
+	bothStated := a.Origin.Rank == source.Stated && b.Origin.Rank == source.Stated
+	return bothStated && a.Origin.Host != b.Origin.Host && (a.FirstTime == 0 || b.FirstTime == 0)
+}
+
+// byOrigin puts first the copy whose host, path and labels the piece should show.
+func byOrigin(a, b *Copy) int {
+	order := cmp.Or(cmp.Compare(a.Origin.Rank, b.Origin.Rank), falseFirst(a.Stream.Owner == "", b.Stream.Owner == ""),
+		falseFirst(a.piped(), b.piped()), cmp.Compare(b.Length, a.Length))
+	if order != 0 {
+		return order
+	}
+	return cmp.Compare(a.Origin.Key(), b.Origin.Key())
+}
+
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}

@@ -1,0 +1,104 @@
+package clickhouse
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tachograph/tacho/ingest/internal/identity"
+	"github.com/tachograph/tacho/ingest/internal/pipeline"
+	"github.com/tachograph/tacho/ingest/internal/sink/clickhouse/rows"
+)
+
+// manyLines is where a piece may have so many claims that only a range of them should be read.
+const manyLines = 20_000
+
+// ledger implements identity.Ledger with source_claims.
+type ledger struct{ *Sink }
+
+func (l ledger) Claims(ctx context.Context, readings []*identity.Reading) (claims []identity.Claim, err error) {
+	ranges := map[uint64][2]uint64{}
+	for _, r := range readings {
+		if other, ok := ranges[r.Piece]; ok {
+			ranges[r.Piece] = [2]uint64{min(other[0], r.FirstLine), max(other[1], r.EndLine())}
+		} else {
+			ranges[r.Piece] = [2]uint64{r.FirstLine, r.EndLine()}
+		}
+	}
+	for pieces := range slices.Chunk(keys(ranges), idsAtOnce) {
+		var from, to []uint64
+		short, long := []uint64{0}, ""
+		for _, piece := range pieces {
+			lines := ranges[piece]
+			if from, to = append(from, lines[0]), append(to, lines[1]); lines[0] < manyLines {
+				short = append(short, piece)
+			} else {
+				long += fmt.Sprintf(" OR source_id = %d AND end_line >= %d", piece, lines[0])
+			}
+		}
+		found, err := selectAll[identity.Claim](ctx, l.Sink, "claims", short, long, pieces, from, to)
+		if err != nil {
+			return nil, err
+		}
+		for _, claim := range found {
+			claims = append(claims, *claim)
+		}
+	}
+	return claims, nil
+}
+
+func (l ledger) Add(ctx context.Context, claims []identity.Claim) error {
+	return l.insert(ctx, rows.Of("source_claims", claims))
+}
+
+// A chunk is a pipeline's, with the piece that it has turned out to be of.
+type chunk struct {
+	*pipeline.LogChunk
+	identity.Reading
+	// earlier is the piece that its reading was taken for until now.
+	earlier uint64
+}
+
+// identify finds the piece of each chunk, and returns claims that must be stored with their lines.
+func (s *Sink) identify(ctx context.Context, read []*pipeline.LogChunk) ([]*chunk, []identity.Claim, error) {
+	if s.readings == nil || len(s.readings) > maxRemembered {
+		s.readings = map[uint64]uint64{}
+	}
+	var resumed []uint64
+	for _, c := range read {
+		if c.FirstLine > 0 && s.readings[c.Reading] == 0 {
+			resumed = append(resumed, c.Reading)
+		}
+	}
+	moved, err := selectByID[idPair](ctx, s, "readings", resumed)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, reading := range moved {
+		s.readings[reading.ID] = reading.Value
+	}
+	var (
+		chunks   []*chunk
+		readings []*identity.Reading
+	)
+	for _, c := range read {
+		piece := s.readings[c.Reading]
+		if piece == 0 || c.FirstLine == 0 {
+			piece = c.Root
+		}
+		next := &chunk{c, identity.Reading{Piece: piece, FirstLine: uint64(c.FirstLine), Chains: c.Chains}, piece}
+		if chunks = append(chunks, next); len(c.Chains) > 0 {
+			readings = append(readings, &next.Reading)
+		}
+	}
+	claims, err := identity.Resolve(ctx, ledger{s}, readings)
+	return chunks, claims, err
+}
+
+// move gives a chunk's piece the lines that its reading stored under another id.
+func (s *Sink) move(ctx context.Context, c *chunk) error {
+	if err := s.exec(ctx, "copy claims", c.earlier, c.Reading.Piece, c.Reading.FirstLine); err != nil {
+		return err
+	}
+	return s.exec(ctx, "copy lines", c.earlier, c.Reading.Piece, c.From)
+}

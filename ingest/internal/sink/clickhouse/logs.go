@@ -1,0 +1,273 @@
+package clickhouse
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tachograph/tacho/ingest/internal/format/logs"
+	"github.com/tachograph/tacho/ingest/internal/identity"
+	"github.com/tachograph/tacho/ingest/internal/pipeline"
+	"github.com/tachograph/tacho/ingest/internal/sink/clickhouse/rows"
+	"github.com/tachograph/tacho/ingest/internal/source"
+	"github.com/tachograph/tacho/internal/store"
+)
+
+// An update brings some logs up to date, with or without new chunks. Nothing that it derives
+// is visible before its last insert, and it can be repeated after a failure at any point.
+type update struct {
+	*Sink
+	now time.Time
+
+	// What is stored, as changed so far. Both are by piece.
+	copies     map[uint64][]*identity.Copy
+	placements map[uint64][]*placement
+
+	records *logs.Records
+	chunks  map[uint64][]*chunk // by piece
+	// derived is the stretch of each piece that this update has interpreted, and so stored.
+	derived        map[uint64][2]int64
+	lastDerivation uint64
+	// storedTo is how far each piece's lines were stored before.
+	storedTo map[uint64]int64
+	// storedRecords is how many records each piece should have in the table.
+	storedRecords map[uint64]int64
+	// reread are the pieces whose chunks replace what is stored, and outdated those to be derived again from their lines.
+	reread, outdated map[uint64]bool
+
+	changedCopies     map[*identity.Copy]bool
+	changedPlacements map[*placement]bool
+}
+
+func (s *Sink) newUpdate() *update {
+	if s.unsettled == nil {
+		s.unsettled, s.captured = map[uint64]bool{}, map[uint64]capture{}
+	}
+	u := &update{
+		Sink: s, now: time.Now(), copies: map[uint64][]*identity.Copy{}, placements: map[uint64][]*placement{},
+		chunks: map[uint64][]*chunk{}, derived: map[uint64][2]int64{}, storedTo: map[uint64]int64{}, storedRecords: map[uint64]int64{},
+		reread: map[uint64]bool{}, outdated: map[uint64]bool{},
+		changedCopies: map[*identity.Copy]bool{}, changedPlacements: map[*placement]bool{},
+	}
+	s.logRows.Reset()
+	s.logRows.Begin(u.now)
+	return u
+}
+
+func keys[V any](m map[uint64]V) []uint64 { return slices.Sorted(maps.Keys(m)) }
+
+func (s *Sink) writeLogs(ctx context.Context, batch *pipeline.Batch) error {
+	if len(batch.Logs) == 0 {
+		return nil
+	}
+	s.logsTurn.Lock()
+	defer s.logsTurn.Unlock()
+	chunks, claims, err := s.identify(ctx, batch.Logs)
+	if err != nil {
+		return err
+	}
+	u := s.newUpdate()
+	u.records = &batch.Records
+	streams, err := u.addChunks(ctx, chunks)
+	if err == nil {
+		err = u.arrange(ctx, streams)
+	}
+	if err == nil {
+		err = u.storeUnplacedLines(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	type movedReading struct {
+		Reading uint64 `ch:"reading_id"`
+		Piece   uint64 `ch:"source_id"`
+		MovedAt int64  `ch:"moved_at"`
+	}
+	var moved []movedReading
+	for _, c := range chunks {
+		if c.Reading.Piece != c.earlier {
+			moved = append(moved, movedReading{c.LogState.Reading, c.Reading.Piece, u.now.UnixNano()})
+		}
+	}
+	if err := u.commit(ctx, rows.Of("source_claims", claims)); err != nil {
+		return err
+	}
+	// Until this is stored, a reading that starts again from its checkpoint finds the same piece again.
+	if err := s.insert(ctx, rows.Of("log_readings", moved)); err != nil {
+		return err
+	}
+	for _, c := range chunks {
+		s.readings[c.LogState.Reading] = c.Reading.Piece
+	}
+	for _, stream := range streams {
+		s.unsettled[stream] = true
+	}
+	return nil
+}
+
+// addChunks notes the chunks in their copies, and derives those that only add to the end
+// of a log. It returns the streams of the others.
+func (u *update) addChunks(ctx context.Context, chunks []*chunk) ([]uint64, error) {
+	involved := map[uint64]bool{}
+	for _, c := range chunks {
+		u.chunks[c.Reading.Piece], involved[c.Reading.Piece] = append(u.chunks[c.Reading.Piece], c), true
+		for left := range c.Left {
+			involved[left] = true
+		}
+	}
+	if _, err := u.load(ctx, "copies of pieces", keys(involved)); err != nil {
+		return nil, err
+	}
+	if err := u.findRereads(ctx); err != nil {
+		return nil, err
+	}
+	streams := map[uint64]bool{}
+	for _, c := range chunks {
+		if piece := c.Reading.Piece; c.From > u.storedTo[piece] && piece != c.earlier {
+			if err := u.move(ctx, c); err != nil {
+				return nil, err
+			}
+		}
+		own, onlyLonger := u.note(c)
+		if onlyLonger && len(u.copies[own.Piece]) == 1 && !u.reread[own.Piece] {
+			if done, err := u.extend(ctx, own); err != nil {
+				return nil, err
+			} else if done {
+				continue
+			}
+		}
+		streams[own.StreamID] = true
+	}
+	return keys(streams), nil
+}
+
+// findRereads marks the stored pieces that are being read from their start, and that reading can mend.
+func (u *update) findRereads(ctx context.Context) error {
+	var unchanged []uint64
+	for piece, chunks := range u.chunks {
+		fromStart := func(c *chunk) bool { return c.From == 0 && (c.More || c.To >= u.storedTo[piece]) }
+		otherRules := func(p *placement) bool { return p.Rules != u.Logs.Rules.Hash }
+		switch {
+		case u.storedTo[piece] == 0 && len(u.placements[piece]) == 0 || !slices.ContainsFunc(chunks, fromStart):
+		case u.Reparse, u.Logs.Rules.Custom && slices.ContainsFunc(u.placements[piece], otherRules):
+			u.reread[piece] = true
+		default:
+			unchanged = append(unchanged, piece)
+		}
+	}
+	incomplete, err := u.incomplete(ctx, unchanged, !u.Logs.MatchedOnly)
+	maps.Copy(u.reread, incomplete)
+	return err
+}
+
+// note records a chunk in the copy at its origin. It reports whether that has only grown, which moves nothing in its stream.
+func (u *update) note(c *chunk) (own *identity.Copy, onlyLonger bool) {
+	origin, piece, clock := c.LogChunk.Piece.Origin.Stored(), c.Reading.Piece, c.Reader.Clock
+	id := origin.ID()
+	for _, other := range u.copies[piece] {
+		if other.OriginID == id {
+			own = other
+		}
+	}
+	if own == nil {
+		own = &identity.Copy{Piece: piece, OriginID: id, Kind: pipeline.KindLog, Root: c.Root, Origin: origin, Stream: origin.Stream()}
+		u.copies[piece] = append(u.copies[piece], own)
+	}
+	before, read := *own, c.LogChunk.Piece
+	own.StreamID, own.Retired, own.Age = own.Stream.ID, false, max(own.Age, source.Age(read.File))
+	if c.Length > own.Length || c.Length == own.Length && (u.reread[piece] || own.Chain == 0) {
+		own.Root, own.Length, own.Whole, own.Lines, own.Records, own.Chain = c.Root, c.Length, c.To, int64(c.EndLine()), c.Reader.Records, c.Chain
+		own.TailOffsets, own.TailLines = c.Tail.Offsets, c.Tail.Lines
+		own.Modified, own.SeenAt, own.Followed = read.Modified.UnixNano(), u.now.UnixNano(), read.Followed
+		own.LastTime, own.Dated, own.UTCOffset = cmp.Or(clock.Latest, own.LastTime), clock.Dated, u.utcOffset(clock.Last, read.Modified)
+		if own.FirstTime == 0 || clock.Corrected {
+			own.FirstTime = clock.First
+		}
+		own.FirstWrapped = cmp.Or(own.FirstWrapped, c.Reader.FirstWrapped)
+	}
+	if u.Reparse && c.From == 0 {
+		own.FirstTime = clock.First
+	}
+	if own.Head == "" {
+		own.Head, own.HeadEnd = c.Head.Text(), c.HeadEnd
+	}
+	if own.SeenAt != before.SeenAt || own.Age != before.Age || own.FirstTime != before.FirstTime || before.Retired {
+		u.changeCopy(own)
+	}
+	if own.FirstWrapped != 0 && own.Length > before.Length {
+		u.noteCapture(own, before.LastTime)
+	}
+	// What this stream seemed to hold of the pieces that it only began like was the start of this one.
+	for left, agreed := range c.Left {
+		for _, other := range u.copies[left] {
+			if other.StreamID == own.StreamID && other.Lines <= int64(agreed) && other.Lines > 0 && !other.Retired {
+				other.Retired = true
+				u.changeCopy(other)
+			}
+		}
+	}
+	return own, len(c.Left) == 0 && !before.Retired && before.Lines > 0 && own.FirstTime == before.FirstTime && own.Age == before.Age
+}
+
+func (u *update) utcOffset(milliseconds int64, otherwise time.Time) int64 {
+	if milliseconds != 0 {
+		otherwise = time.UnixMilli(milliseconds)
+	}
+	_, east := otherwise.In(u.Logs.Zone).Zone()
+	return int64(east)
+}
+
+func (u *update) changeCopy(c *identity.Copy) {
+	c.Revise()
+	u.changedCopies[c] = true
+}
+
+// commit stores the rows, and then the copies and placements that show them.
+func (u *update) commit(ctx context.Context, with ...store.Block) error {
+	origins := originSet{}
+	for c := range u.changedCopies {
+		origins.add(pipeline.KindLog, c.Origin)
+	}
+	for p := range u.changedPlacements {
+		for _, c := range u.copies[p.Piece] {
+			origins.add(pipeline.KindLog, c.Origin)
+		}
+	}
+	if err := u.addOrigins(ctx, origins); err != nil {
+		return err
+	}
+	if err := u.flushRows(ctx, with...); err != nil {
+		return err
+	}
+	if err := u.dropReparsedLines(ctx); err != nil {
+		return err
+	}
+	return u.insert(ctx, rows.Of("source_copies", slices.Collect(maps.Keys(u.changedCopies))), rows.Of("stream_pieces", slices.Collect(maps.Keys(u.changedPlacements))))
+}
+
+func (u *update) flushRows(ctx context.Context, with ...store.Block) error {
+	defer u.logRows.Reset()
+	return u.insert(ctx, append(u.logRows.Blocks(), with...)...)
+}
+
+// dropReparsedLines removes the records that the rules or the zone of an earlier reading cut differently.
+func (u *update) dropReparsedLines(ctx context.Context) error {
+	if !u.Reparse {
+		return nil
+	}
+	var ranges []string
+	for piece, chunks := range u.chunks {
+		for _, c := range chunks {
+			for _, p := range u.placements[piece] {
+				if p.Source == piece && u.changedPlacements[p] && p.Length == c.To && p.Rules == u.Logs.Rules.Hash && p.Skip == 0 {
+					ranges = append(ranges, fmt.Sprintf("source_id = %d AND offset >= %d AND offset < %d", piece, c.From, c.To))
+				}
+			}
+		}
+	}
+	_, omitted, whole := u.logRows.LineVersions()
+	return u.deleteAny(ctx, "log_lines", ranges, fmt.Sprintf("tail_end = 0 AND version NOT IN (%d, %d)", omitted, whole))
+}

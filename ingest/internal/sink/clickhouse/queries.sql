@@ -1,0 +1,119 @@
+-- What the sink asks of the tables that identify and arrange logs. $1, $2… are numbers or lists of them.
+
+-- query: origins
+SELECT toString(kind) AS kind, origin_id, rank, host, path, labels FROM origins FINAL WHERE origins.kind = 'log' AND origin_id IN ($1);
+
+-- query: claims
+-- The first condition is for the index. Each piece of $3 has its range of lines in $4 and $5.
+SELECT source_id, claim_id, end_line, digests, withdrawn, moved_to
+FROM source_claims FINAL
+WHERE (source_id IN ($1) $2)
+    AND end_line >= transform(source_id, CAST([$3], 'Array(UInt64)'), CAST([$4], 'Array(UInt64)'), toUInt64(0))
+    AND end_line - length(digests) / 2 <= transform(source_id, CAST([$3], 'Array(UInt64)'), CAST([$5], 'Array(UInt64)'), toUInt64(0));
+
+-- query: readings
+SELECT reading_id AS id, source_id AS value FROM log_readings FINAL WHERE reading_id IN ($1);
+
+-- query: copy claims
+-- Those of the first $3 lines, from piece $1 to piece $2.
+INSERT INTO source_claims (source_id, end_line, claim_id, digests)
+SELECT $2, least(end_line, $3), claim_id, substring(digests, 1, length(digests) - 2 * (end_line - least(end_line, $3)))
+FROM source_claims FINAL
+WHERE source_id = $1 AND withdrawn = 0 AND end_line - length(digests) / 2 < $3;
+
+-- query: copy lines
+INSERT INTO log_lines SELECT * REPLACE (toUInt64($2) AS source_id) FROM (SELECT * FROM log_lines FINAL WHERE source_id = $1 AND offset < $3 AND tail_end = 0);
+
+-- query: copies of pieces
+SELECT * FROM source_copies FINAL WHERE source_id IN ($1) AND kind = 'log';
+
+-- query: copies of streams
+SELECT * FROM source_copies FINAL
+WHERE source_id GLOBAL IN (SELECT source_id FROM source_copies WHERE stream_id IN ($1) OR overlaps_stream IN ($1)) AND kind = 'log';
+
+-- query: placements
+SELECT * FROM stream_pieces FINAL WHERE piece_id IN ($1);
+
+-- query: record counts
+SELECT source_id, count() AS records, countIf(NOT bitTest(traits, 0)) AS with_text
+FROM log_lines FINAL
+WHERE source_id IN ($1) AND tail_end = 0
+GROUP BY source_id;
+
+-- query: lines
+SELECT
+    toInt64(offset), ifNull(toUnixTimestamp64Milli(time), 0), time_carried, utc_offset, level, traits, pid, boot_id, toUInt32(stored_at),
+    writer, process, location, message
+FROM log_lines FINAL
+WHERE source_id = $1 AND offset >= $2 AND offset < $3 AND tail_end IN (0, $4)
+ORDER BY offset;
+
+-- query: captures
+SELECT source_id, origin_id, stream_id, root, first_time, last_time, first_wrapped, overlaps
+FROM source_copies FINAL
+WHERE source_id GLOBAL IN (SELECT source_id FROM source_copies WHERE first_wrapped != 0 AND last_time >= $1 AND first_time <= $2) AND NOT retired
+ORDER BY length DESC, origin_id
+LIMIT 1 BY source_id;
+
+-- query: lines at times
+SELECT DISTINCT source_id, toUInt64(toUnixTimestamp64Milli(assumeNotNull(time))) AS milliseconds, xxh3(message) AS hash
+FROM log_lines
+WHERE source_id IN ($1) AND time IN (SELECT fromUnixTimestamp64Milli(arrayJoin(CAST([$2], 'Array(Int64)')), 'UTC'));
+
+-- query: sums of lines
+-- Either end may be cut inside its millisecond, so both are left out. So is the text, which one of them may not have kept.
+SELECT source_id AS id, sum(cityHash64(toUnixTimestamp64Milli(assumeNotNull(time)), level, pid)) AS value
+FROM log_lines FINAL
+WHERE source_id IN ($1) AND tail_end = 0 AND time > fromUnixTimestamp64Milli(toInt64($2)) AND time < fromUnixTimestamp64Milli(toInt64($3))
+GROUP BY source_id;
+
+-- query: streams of other rules
+SELECT DISTINCT stream_id AS id, source_id AS value
+FROM source_copies
+WHERE stream_id != 0 AND source_id GLOBAL IN (SELECT piece_id FROM stream_pieces FINAL WHERE active AND rules != $1);
+
+-- query: superseded
+-- The current derivation of each source that has rows of an earlier one, if it was made before $1.
+SELECT DISTINCT p.source_id AS id, p.derivation AS value
+FROM log_extents AS e
+GLOBAL INNER JOIN (SELECT source_id, derivation FROM stream_pieces FINAL WHERE derivation < $1) AS p ON p.source_id = e.source_id
+WHERE e.derivation < p.derivation;
+
+-- query: streams with several copies
+SELECT DISTINCT stream_id AS id, toUInt64(0) AS value
+FROM (
+    SELECT stream_id, count() OVER (PARTITION BY stream_id) AS in_stream, count() OVER (PARTITION BY source_id) AS of_piece
+    FROM source_copies FINAL
+    WHERE kind = 'log'
+)
+WHERE in_stream > 1 OR of_piece > 1;
+
+-- query: waiting for an upgrade
+SELECT count() FROM source_origins;
+
+-- query: copies without a stream
+SELECT * FROM source_copies FINAL WHERE kind = 'log' AND stream_id = 0 LIMIT 20000;
+
+-- query: schema 5 subjects
+SELECT subject_id, format, of_run, first_offset, last_offset, first_time, last_time, last_stats_at, events, causes
+FROM (
+    SELECT
+        subject_id, anyIf(name, kind = 'begin') AS format, any(of_run) AS of_run, toInt64(minIf(offset, kind = 'begin')) AS first_offset,
+        groupUniqArrayIf(name, kind = 'event') AS events, groupUniqArrayIf(name, kind = 'failure') AS causes
+    FROM log_facts FINAL
+    WHERE source_id = $1 AND derivation = 0
+    GROUP BY subject_id
+    HAVING format != ''
+) AS f
+LEFT JOIN (
+    SELECT
+        subject_id, toInt64(max(offset)) AS last_offset, ifNull(toUnixTimestamp64Milli(min(first_time)), 0) AS first_time,
+        ifNull(toUnixTimestamp64Milli(max(last_time)), 0) AS last_time, ifNull(toUnixTimestamp64Milli(max(last_stats_at)), 0) AS last_stats_at
+    FROM log_extents FINAL
+    WHERE source_id = $1 AND derivation = 0
+    GROUP BY subject_id
+) AS e USING subject_id
+ORDER BY first_offset;
+
+-- query: end upgrade
+ALTER TABLE source_origins DROP PARTITION tuple();

@@ -1,0 +1,84 @@
+package clickhouse
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// supersededFor leaves a backup that is under way the facts that it is about to copy.
+const supersededFor = time.Hour
+
+// Settle looks again at the streams that were arranged since the last call, which another process
+// may have added to at the same moment, and finds the captures that overlap.
+func (s *Sink) Settle(ctx context.Context) error {
+	s.logsTurn.Lock()
+	defer s.logsTurn.Unlock()
+	if len(s.unsettled)+len(s.captured) == 0 {
+		return nil
+	}
+	u := s.newUpdate()
+	linked, err := u.linkCaptures(ctx)
+	if err == nil {
+		err = u.arrange(ctx, append(linked, keys(s.unsettled)...))
+	}
+	if err == nil {
+		err = u.commit(ctx)
+	}
+	if err == nil {
+		clear(s.unsettled)
+		clear(s.captured)
+	}
+	return err
+}
+
+// Rederive reads the stored lines of every log that other rules have read, and returns how many streams those are.
+func (s *Sink) Rederive(ctx context.Context) (int, error) {
+	return s.rearrange(ctx, "streams of other rules", s.Logs.Rules.Hash)
+}
+
+// rearrange updates the streams that a query names. Where it names a piece too, that is derived again.
+func (s *Sink) rearrange(ctx context.Context, query string, arguments ...any) (int, error) {
+	found, err := selectAll[idPair](ctx, s, query, arguments...)
+	if err != nil {
+		return 0, err
+	}
+	outdated, streams := map[uint64]bool{}, map[uint64]bool{}
+	for _, row := range found {
+		streams[row.ID], outdated[row.Value] = true, true
+	}
+	s.logsTurn.Lock()
+	defer s.logsTurn.Unlock()
+	const streamsAtOnce = 100
+	for some := range slices.Chunk(keys(streams), streamsAtOnce) {
+		u := s.newUpdate()
+		u.outdated = outdated
+		if err := u.arrange(ctx, some); err != nil {
+			return 0, err
+		}
+		if err := u.commit(ctx); err != nil {
+			return 0, err
+		}
+	}
+	return len(streams), nil
+}
+
+// Tidy deletes the facts that later derivations have replaced. Schema 5's stay, because they hold its ids.
+func (s *Sink) Tidy(ctx context.Context) error {
+	current, err := selectAll[idPair](ctx, s, "superseded", time.Now().Add(-supersededFor).UnixNano())
+	if err != nil {
+		return err
+	}
+	var superseded []string
+	for _, p := range current {
+		superseded = append(superseded, fmt.Sprintf("source_id = %d AND derivation < %d", p.ID, p.Value))
+	}
+	// The query above reads the extents, so they go last.
+	for _, table := range [][2]string{{"log_facts", "derivation != 0"}, {"log_stats", "true"}, {"log_extents", "true"}} {
+		if err := s.deleteAny(ctx, table[0], superseded, table[1]); err != nil {
+			return err
+		}
+	}
+	return nil
+}

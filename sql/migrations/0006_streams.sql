@@ -1,0 +1,129 @@
+-- Streams. A piece is the content of one file, and keys the rows of the log tables as source_id.
+-- Its copies say where it has been read. Its placement says which log it is a part of.
+
+-- The host, path and labels of every row. Each shard has all that its rows refer to. An origin's id is
+-- xxh3 of the text that the first migration describes. Tables that keep that text use it only to let the
+-- least win a merge. A row with a higher version changes an origin, and reading it again does not undo that.
+-- shard by: origin_id
+CREATE TABLE IF NOT EXISTS origins (
+    kind      LowCardinality(String), -- of the rows that refer to it: usage, gpu, log, benchmark or reject
+    origin_id UInt64,
+    rank      UInt8, -- how the host is known: 0 stated, 1 the daemon's, 2 the sender's address, 3 not at all
+    host      String,
+    path      String,
+    labels    Map(String, String),
+    version   UInt64
+) ENGINE = ReplacingMergeTree(version)
+ORDER BY (kind, origin_id);
+
+-- Each log piece and document, as far as it has been read at each origin. It replaces source_origins,
+-- which from now on holds only what waits to be upgraded.
+-- shard by: source_id
+CREATE TABLE IF NOT EXISTS source_copies (
+    source_id       UInt64,
+    origin_id       UInt64,
+    kind            LowCardinality(String),
+    stream_id       UInt64,
+    root            UInt64, -- a hash of the first line
+    chain           UInt64, -- a hash of all whole lines
+    length          Int64,
+    whole           Int64, -- the length of its whole lines
+    lines           Int64,
+    records         Int64, -- rows that those gave in log_lines
+    first_time      Int64, -- in milliseconds; 0 if it has no time
+    last_time       Int64,
+    dated           Bool, -- some line states its year
+    utc_offset      Int64,
+    first_wrapped   UInt64, -- a hash of the first message, if a wrapper gave it its time
+    head            String, -- the first line, which may be the rest of the last one of the piece before
+    head_end        Int64,
+    tail_offsets    Array(Int64), -- the lines at its end that are not finished
+    tail_lines      Array(String),
+    age             UInt64, -- by its file's name: 0 for the live one
+    modified        Int64, -- in nanoseconds
+    seen_at         Int64,
+    followed        Bool,
+    overlaps        UInt64, -- a piece that this one begins inside of
+    overlaps_stream UInt64,
+    kept            Bool, -- schema 5 stored it, and its boots and runs keep their ids
+    retired         Bool, -- it turned out to be the start of another piece
+    version         UInt64
+) ENGINE = ReplacingMergeTree(version)
+ORDER BY (source_id, origin_id)
+SETTINGS index_granularity = 512;
+
+-- Each piece's place in its log, and which of its facts are current. Writing a row switches all of them at once.
+-- shard by: source_id
+CREATE TABLE IF NOT EXISTS stream_pieces (
+    piece_id   UInt64,
+    source_id  UInt64, -- the piece's id, or another where several logs have the same bytes
+    active     Bool,
+    log_key    UInt64, -- tells its log from all others
+    log_id     UInt64, -- made from the log's content, so other logs may have it too
+    kept       Bool, -- log_id is from schema 5
+    origin_id  UInt64,
+    base       UInt64, -- turns its offsets into the log's; it wraps around where it is negative
+    skip       Int64, -- an earlier piece has the lines before this offset
+    size       Int64,
+    follows    Bool, -- it is a job's standard error, whose boots began in the output
+    last       Bool, -- nothing depends on how it ends
+    derivation UInt64, -- when its facts were last derived from its start, in nanoseconds; 0 for schema 5's
+    input      UInt64, -- a hash of the state that they were derived from
+    rules      UInt64, -- a hash of the rule files
+    first_time Int64,
+    length     Int64, -- how far they are derived
+    tail_end   Int64, -- that of the current rows of its unfinished line
+    state      String CODEC(ZSTD(1)), -- the interpreter's, at length
+    formats    Array(String), -- the pipelines that apply from the start of its log
+    names      Array(UInt64), -- the ids of the boots and runs that begin in it
+    written_at UInt64,
+    version    UInt128 MATERIALIZED bitShiftLeft(toUInt128(derivation), 64) + written_at
+) ENGINE = ReplacingMergeTree(version)
+ORDER BY (piece_id, source_id)
+SETTINGS index_granularity = 512;
+
+-- The piece of each reading of a file that turned out not to be the first with its first line.
+-- shard by: reading_id
+CREATE TABLE IF NOT EXISTS log_readings (
+    reading_id UInt64,
+    source_id  UInt64,
+    moved_at   Int64
+) ENGINE = ReplacingMergeTree(moved_at)
+ORDER BY reading_id;
+
+-- It replaces gpu_spans, which from now on holds only what waits to be upgraded.
+-- shard by: CRC32(gpu_uuid)
+CREATE TABLE IF NOT EXISTS gpu_process_spans (
+    gpu_uuid          LowCardinality(String),
+    pid               UInt32, -- 0 for the GPU itself
+    started_ms        Int64, -- of the process, since 1970; 0 if unknown
+    origin_id         UInt64,
+    first_seen_at     SimpleAggregateFunction(min, DateTime64(3, 'UTC')),
+    last_seen_at      SimpleAggregateFunction(max, DateTime64(3, 'UTC')),
+    peak_memory_bytes SimpleAggregateFunction(max, Nullable(UInt64)),
+    -- (time in ms, GPU index, GPU name, process name, memory used): the greatest is the latest
+    latest            SimpleAggregateFunction(max, Tuple(Int64, UInt16, String, String, Nullable(UInt64)))
+) ENGINE = AggregatingMergeTree
+ORDER BY (gpu_uuid, pid, started_ms, origin_id);
+
+ALTER TABLE source_claims ADD COLUMN IF NOT EXISTS moved_to UInt64;
+
+-- With these a line can be interpreted again. Bit 0 of traits says that its text was not kept.
+ALTER TABLE log_lines
+    ADD COLUMN IF NOT EXISTS writer String CODEC(ZSTD(1)),
+    ADD COLUMN IF NOT EXISTS traits UInt8 CODEC(ZSTD(1)),
+    ADD COLUMN IF NOT EXISTS utc_offset Int32 CODEC(ZSTD(1));
+
+ALTER TABLE log_facts ADD COLUMN IF NOT EXISTS derivation UInt64 CODEC(ZSTD(1)), MODIFY ORDER BY (source_id, of_run, offset, ordinal, derivation);
+
+ALTER TABLE log_stats ADD COLUMN IF NOT EXISTS derivation UInt64 CODEC(ZSTD(1)), MODIFY ORDER BY (source_id, offset, derivation);
+
+-- public_id is 0 in schema 5's rows, where it is the subject's.
+ALTER TABLE log_extents
+    ADD COLUMN IF NOT EXISTS public_id UInt64,
+    ADD COLUMN IF NOT EXISTS derivation UInt64 CODEC(ZSTD(1)),
+    MODIFY ORDER BY (source_id, subject_id, tail_end, derivation);
+
+-- A row here makes the next start upgrade what is stored. Logs and documents have theirs already.
+INSERT INTO source_origins (source_id, origin)
+SELECT 0, '' FROM (SELECT 1 FROM usage_records LIMIT 1 UNION ALL SELECT 1 FROM gpu_spans LIMIT 1 UNION ALL SELECT 1 FROM rejected_records LIMIT 1);

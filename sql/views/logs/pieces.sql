@@ -1,0 +1,20 @@
+-- Each piece that is a part of a log. Rows of the log tables count only through this view.
+-- on each shard
+CREATE OR REPLACE VIEW _pieces AS
+SELECT
+    source_id AS piece, log_key, log_id, derivation, base, skip, size, follows, toUInt64(p.tail_end) AS current_tail, names,
+    -- These make an id of _shared_ids the log's own.
+    intHash64(log_key) AS salt, if(kept, 0, salt) AS log_salt,
+    host, labels, path
+FROM stream_pieces AS p FINAL
+ANY LEFT JOIN (SELECT * FROM _origins WHERE kind = 'log') AS o ON o.origin_id = p.origin_id
+WHERE active;
+
+-- The ids of logs, boots and runs are made from their first lines. Where those are the same in
+-- several logs, none keeps the plain id, so it does not matter which came first.
+CREATE OR REPLACE VIEW _shared_ids AS
+SELECT arrayJoin(arrayPushBack(names, log_id)) AS id
+FROM stream_pieces FINAL
+WHERE active
+GROUP BY id
+HAVING min(log_key) != max(log_key);
