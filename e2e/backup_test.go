@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tachograph/tacho/internal/fleet"
+	"github.com/tachograph/tacho/internal/tachotest"
 )
 
 // digest sums up every row of the views, in any order. It leaves out what depends on the clock.
@@ -22,7 +23,7 @@ func TestBackupRestoreAndMoveToAServer(t *testing.T) {
 	t.Parallel()
 	source := newMachine(t)
 	_, err := fleet.Write(source.path("fleet"), fleet.Options{Seed: 1, Days: 2, Now: time.Now().Add(-48 * time.Hour)})
-	must(t, err)
+	tachotest.Must(t, err)
 	source.run("import", "--path-labels", fleet.PathLabels, "fleet")
 	d := source.serve()
 	want, backup := source.digest(), source.path("tacho.backup")
@@ -40,11 +41,11 @@ func TestBackupRestoreAndMoveToAServer(t *testing.T) {
 
 	server := newLink(t).machine()
 	whole, err := os.ReadFile(backup)
-	must(t, err)
+	tachotest.Must(t, err)
 	flipped := []byte(string(whole))
 	flipped[len(whole)/2] ^= 1
 	for name, content := range map[string][]byte{"cut": whole[:len(whole)-10], "flipped": flipped, "text": []byte("hello"), "empty": nil} {
-		must(t, os.WriteFile(server.path(name), content, 0o600))
+		tachotest.Must(t, os.WriteFile(server.path(name), content, 0o600))
 		if output, code := server.try("restore", name); code != 1 || !strings.Contains(output, "not a complete Tacho backup") {
 			t.Errorf("%s: exit status %d: %s", name, code, output)
 		}

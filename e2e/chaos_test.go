@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"bytes"
-	"compress/gzip"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -14,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/tachograph/tacho/internal/tachotest"
 )
 
 var (
@@ -29,6 +29,7 @@ const (
 	logWriters          = 3
 	chaosWriters        = usageFileWriters + usagePosters + logWriters
 	heartbeatsPerEngine = 100
+	linesPerBoot        = 400
 )
 
 type chaos struct {
@@ -66,7 +67,7 @@ func TestChaos(t *testing.T) {
 		})
 	}
 
-	var daemonKills, engineKills int
+	var daemonKills, serverKills int
 	for random := rand.New(rand.NewPCG(*chaosSeed, 0)); c.kills.Load() < int64(*chaosKills); {
 		if random.IntN(4) > 0 { // the others strike during start-up and recovery
 			d.await("SELECT 1", "1")
@@ -76,8 +77,8 @@ func TestChaos(t *testing.T) {
 			t.Fatalf("tacho serve ended by itself:\n%s", d.log())
 		}
 		victim := random.IntN(3)
-		if victim != 0 && c.signalEngine(syscall.SIGKILL) {
-			engineKills++
+		if victim != 0 && c.signalEmbedded(syscall.SIGKILL) {
+			serverKills++
 		} else {
 			victim = 0
 		}
@@ -92,7 +93,7 @@ func TestChaos(t *testing.T) {
 	}
 	writers.Wait()
 	t.Logf("seed %d: %d records, %d rotations, %d strikes (%d kills of Tacho, %d of the engine)",
-		*chaosSeed, c.perWriter*chaosWriters, c.rotations.Load(), c.kills.Load(), daemonKills, engineKills)
+		*chaosSeed, c.perWriter*chaosWriters, c.rotations.Load(), c.kills.Load(), daemonKills, serverKills)
 	c.verify(d)
 }
 
@@ -102,7 +103,7 @@ func (c *chaos) verify(d *daemon) {
 	usageRows := fmt.Sprintf(`SELECT %d - uniqExact(uuid, time) AS lost, count() - uniqExact(uuid, time) AS doubled
 		FROM (SELECT uuid, time FROM heartbeats UNION ALL SELECT uuid, started_at FROM engines WHERE start_seen)`, usage)
 	logRows := fmt.Sprintf(`SELECT %d - uniqExact(message) AS lost, count() - uniqExact(message) AS doubled
-		FROM logs WHERE match(message, '^writer \\d+ line \\d+ ends here$')`, c.perWriter*logWriters)
+		FROM logs WHERE match(message, ' writer \\d+ line \\d+ ends here$')`, c.perWriter*logWriters)
 
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
 		if strings.HasPrefix(d.query(usageRows), "0 ") && strings.HasPrefix(d.query(logRows), "0 ") {
@@ -121,6 +122,16 @@ func (c *chaos) verify(d *daemon) {
 	d.await("SELECT count(), sum(heartbeats) FROM engines", fmt.Sprint(engines, usage-engines))
 	d.await("SELECT path, offset, message FROM logs WHERE NOT endsWith(message, 'ends here') LIMIT 5", "")
 	d.await("SELECT path, offset, reason FROM rejects LIMIT 5", "")
+
+	uncut := newMachine(c.TB)
+	uncut.run("import", c.path("uncut"))
+	for _, view := range []string{"boots", "engine_stats", "logs"} {
+		query := "SELECT count(), toString(sum(cityHash64(formatRow('TSV', * EXCEPT path)))) FROM " + view
+		want := strings.ReplaceAll(uncut.csv(query), ",", " ")
+		d.await(query, want)
+		c.Logf("%s: %s rows, equal to those of the uncut logs, ids included", view, strings.Fields(want)[0])
+	}
+	d.await("SELECT countIf(cause = 'cuda_oom' AND outcome = 'crashed') FROM boots", fmt.Sprint(c.perWriter/linesPerBoot*logWriters))
 }
 
 // chunks spreads a writer's records over all the kills, a few at a time.
@@ -183,13 +194,30 @@ func (c *chaos) post(text string) bool {
 	return status == http.StatusOK
 }
 
+// chaosLine is a line of a server that starts, serves and crashes, again and again. Ten lines take a second.
+func chaosLine(writer, n int) string {
+	text := "a request"
+	switch n % linesPerBoot {
+	case 0:
+		text = "vLLM API server version 0.11.0 "
+	case 20:
+		text = fmt.Sprintf("Initializing a V1 LLM engine (v0.11.0) with config: model='m%d',", writer)
+	case 40:
+		text = "Application startup complete."
+	case 100, 200, 300:
+		text = "Avg prompt throughput: 1.0 tokens/s,"
+	case linesPerBoot - 1:
+		text = "torch.OutOfMemoryError: CUDA out of memory."
+	}
+	at := time.Unix(0, epoch).UTC().Add(time.Duration(n) * time.Second / 10)
+	return fmt.Sprintf("INFO %s [chaos.py:1] %s writer %d line %d ends here", at.Format("01-02 15:04:05"), text, writer, n)
+}
+
 // writeLog cuts its writes in mid-line, and rotates by renaming or by copying and truncating.
 func (c *chaos) writeLog(writer int, random *rand.Rand) {
 	name := fmt.Sprintf("logs/writer%d.log", writer)
-	line := func(n int) string {
-		return fmt.Sprintf("INFO 05-28 20:26:40 [chaos.py:1] writer %d line %d ends here", writer, n)
-	}
-	c.chunks(random, line, func(text string) {
+	c.chunks(random, func(n int) string { return chaosLine(writer, n) }, func(text string) {
+		c.append(fmt.Sprintf("uncut/writer%d.log", writer), text)
 		cut := random.IntN(len(text))
 		c.append(name, text[:cut])
 		if random.IntN(60) == 0 {
@@ -219,14 +247,14 @@ func (c *chaos) writeLog(writer int, random *rand.Rand) {
 func (c *chaos) rotationOdds() int { return max(c.perWriter/10*2 / *chaosKills, 2) }
 
 func (c *chaos) rotatedName(name string) string {
-	return fmt.Sprint(c.path(name), ".", c.rotations.Add(1))
+	return fmt.Sprint(c.path(name), "-", 20260528000000+c.rotations.Add(1))
 }
 
 func (c *chaos) maybeCompress(random *rand.Rand, path string) {
 	if random.IntN(2) == 0 {
 		content, err := os.ReadFile(path)
 		c.check(err)
-		c.check(os.WriteFile(path+".gz", []byte(gzipped(string(content))), 0o644))
+		c.check(os.WriteFile(path+".gz", []byte(tachotest.Gzipped(string(content))), 0o644))
 		c.check(os.Remove(path))
 	}
 }
@@ -235,12 +263,4 @@ func (c *chaos) check(err error) {
 	if err != nil {
 		c.Error(err)
 	}
-}
-
-func gzipped(text string) string {
-	var packed bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
-	_, _ = w.Write([]byte(text))
-	w.Close()
-	return packed.String()
 }

@@ -32,7 +32,7 @@ func TestCheck(t *testing.T) {
 	m.expectCheck(0, []string{"logs", "--gpu-interval=0"}, `ok +path +logs: 1 file`, `ok +usage stats`, `ok +user SQL`)
 
 	l.down()
-	must(t, syscall.Mkfifo(m.path("logs/fifo"), 0o644))
+	tachotest.Must(t, syscall.Mkfifo(m.path("logs/fifo"), 0o644))
 	m.expectCheck(1, []string{"logs", "--path-labels=(", "--nvml-library=absent.so"},
 		`FAIL +configuration +--path-labels`, `FAIL +path .*not a regular file`, `FAIL +ClickHouse`, `absent.so`)
 }
@@ -40,7 +40,7 @@ func TestCheck(t *testing.T) {
 // Every key of the example, commented out or not, must be a flag.
 func TestExampleConfiguration(t *testing.T) {
 	example, err := os.ReadFile(filepath.Join(tachotest.Root(), "deploy", "tacho.yaml"))
-	must(t, err)
+	tachotest.Must(t, err)
 	m := newMachine(t)
 	m.append("tacho.yaml", regexp.MustCompile(`(?m)^#([a-z]|  )`).ReplaceAllString(string(example), "$1"))
 	m.run("version", "--config=tacho.yaml")
@@ -52,7 +52,7 @@ func TestAlertsAndManualNameRealMetrics(t *testing.T) {
 	d.awaitMetric("tacho_last_insert_timestamp_seconds", positive)
 	for _, file := range []string{"deploy/alerts.yaml", "docs/operating.md"} {
 		text, err := os.ReadFile(filepath.Join(tachotest.Root(), file))
-		must(t, err)
+		tachotest.Must(t, err)
 		for _, name := range regexp.MustCompile(`\btacho_\w+`).FindAllString(string(text), -1) {
 			if name != "tacho_reader" {
 				d.expect(200, "# TYPE "+name+" ", "GET", "/metrics", "")

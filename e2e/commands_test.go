@@ -67,25 +67,25 @@ func TestFirstCommandsShareOneEngineWhichLeavesWithThem(t *testing.T) {
 		})
 	}
 	imports.Wait()
-	engineRuns := func() string { return fmt.Sprint(m.signalEngine(0)) }
-	eventually(t, "an engine after the imports", "false", engineRuns)
+	engineRuns := func() string { return fmt.Sprint(m.signalEmbedded(0)) }
+	tachotest.Eventually(t, "an engine after the imports", "false", engineRuns)
 
 	starter := m.serve()
 	starter.await("SELECT count() FROM engines", "3")
 	holder := m.command("import", "-")
 	pipe, err := holder.StdinPipe()
-	must(t, err)
-	must(t, holder.Start())
+	tachotest.Must(t, err)
+	tachotest.Must(t, holder.Start())
 	_, err = io.WriteString(pipe, start("piped"))
-	must(t, err)
+	tachotest.Must(t, err)
 	starter.await("SELECT count() FROM engines", "4")
 	starter.kill()
 	if got := m.run("sql", "--format=csv", "SELECT count() AS n FROM engines"); got != "n\n4\n" || engineRuns() != "true" {
 		t.Errorf("after its starter was killed: %q, running %s", got, engineRuns())
 	}
-	must(t, holder.Process.Kill())
+	tachotest.Must(t, holder.Process.Kill())
 	_ = holder.Wait()
-	eventually(t, "an engine after kill -9 of its last command", "false", engineRuns)
+	tachotest.Eventually(t, "an engine after kill -9 of its last command", "false", engineRuns)
 }
 
 func TestThePromptRunsStatementsAndRemembersThem(t *testing.T) {
@@ -93,7 +93,7 @@ func TestThePromptRunsStatementsAndRemembersThem(t *testing.T) {
 	m.env = append(m.env, "TERM=xterm")
 	command := m.command("sql")
 	terminal, err := pty.StartWithSize(command, &pty.Winsize{Rows: 24, Cols: 120})
-	must(t, err)
+	tachotest.Must(t, err)
 	defer func() { _ = terminal.Close() }()
 	await := func(text string) {
 		var screen []byte
@@ -105,10 +105,10 @@ func TestThePromptRunsStatementsAndRemembersThem(t *testing.T) {
 	}
 	for _, exchange := range [][2]string{{"", "tacho> "}, {"SELECT 6 *\r", "... "}, {"7007;\r", "42042"}, {"", "tacho> "}, {"\x1b[A\r", "42042"}, {"", "tacho> "}, {"exit\r", ""}} {
 		_, err := io.WriteString(terminal, exchange[0])
-		must(t, err)
+		tachotest.Must(t, err)
 		await(exchange[1])
 	}
-	must(t, command.Wait())
+	tachotest.Must(t, command.Wait())
 	if history, _ := os.ReadFile(m.path("data/sql_history")); string(history) != "SELECT 6 * 7007;\n" {
 		t.Errorf("history: %q", history)
 	}

@@ -29,25 +29,6 @@ func TestMain(m *testing.M) { tachotest.Main(m) }
 // patience is generous, because only a failing test waits it out.
 const patience = 60 * time.Second
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// eventually waits until get gives want.
-func eventually(t testing.TB, what, want string, get func() string) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
-		if got := get(); got == want {
-			return
-		} else if time.Now().After(deadline) {
-			t.Fatalf("%s is %q, want %q", what, got, want)
-		}
-	}
-}
-
 // machine is a home folder in which commands run, with no other environment.
 type machine struct {
 	testing.TB
@@ -55,6 +36,7 @@ type machine struct {
 	env  []string
 	// wrapper is a command that runs tacho.
 	wrapper []string
+	binary  string // if not this tree's
 }
 
 func newMachine(t testing.TB) *machine {
@@ -65,16 +47,16 @@ func newMachine(t testing.TB) *machine {
 func (m *machine) path(name string) string { return filepath.Join(m.home, name) }
 
 func (m *machine) append(name, text string) {
-	must(m, os.MkdirAll(filepath.Dir(m.path(name)), 0o755))
+	tachotest.Must(m, os.MkdirAll(filepath.Dir(m.path(name)), 0o755))
 	file, err := os.OpenFile(m.path(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
-	must(m, err)
+	tachotest.Must(m, err)
 	defer file.Close()
 	_, err = file.WriteString(text)
-	must(m, err)
+	tachotest.Must(m, err)
 }
 
 func (m *machine) command(args ...string) *exec.Cmd {
-	words := slices.Concat(m.wrapper, []string{tachotest.Binary(m)}, args)
+	words := slices.Concat(m.wrapper, []string{cmp.Or(m.binary, tachotest.Binary(m))}, args)
 	cmd := exec.Command(words[0], words[1:]...)
 	cmd.Dir, cmd.Env = m.home, m.env
 	return cmd
@@ -98,16 +80,16 @@ func (m *machine) run(args ...string) string {
 	return string(output)
 }
 
-// engine is the one that last started on this machine.
-func (m *machine) engine() (process embedded.Process) {
+// embedded is the ClickHouse that last started on this machine.
+func (m *machine) embedded() (process embedded.Process) {
 	data, _ := os.ReadFile(m.path("data/engine.json"))
 	_ = json.Unmarshal(data, &process)
 	return process
 }
 
-// signalEngine signals this machine's engine, if one runs.
-func (m *machine) signalEngine(signal syscall.Signal) bool {
-	process := m.engine()
+// signalEmbedded signals this machine's ClickHouse, if one runs.
+func (m *machine) signalEmbedded(signal syscall.Signal) bool {
+	process := m.embedded()
 	// The recorded process may have ended, and its id been reused.
 	commandLine, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", process.PID))
 	return bytes.Contains(commandLine, []byte(m.path("data"))) && syscall.Kill(process.PID, signal) == nil
@@ -154,7 +136,7 @@ func (m *machine) launch(args ...string) *daemon {
 func (m *machine) watch(cmd *exec.Cmd) *daemon {
 	d := &daemon{machine: m, cmd: cmd, exited: make(chan struct{})}
 	d.cmd.Stdout, d.cmd.Stderr = d, d
-	must(m, d.cmd.Start())
+	tachotest.Must(m, d.cmd.Start())
 	go func() {
 		_ = d.cmd.Wait()
 		close(d.exited)
@@ -174,7 +156,7 @@ func (m *machine) watch(cmd *exec.Cmd) *daemon {
 func (m *machine) serve(args ...string) *daemon {
 	m.Helper()
 	d := m.launch(args...)
-	eventually(m, "listening", "true", func() string {
+	tachotest.Eventually(m, "listening", "true", func() string {
 		if !d.running() {
 			m.Fatal("tacho serve ended")
 		}
@@ -258,7 +240,7 @@ func (d *daemon) query(sql string) string {
 
 func (d *daemon) await(sql, want string) {
 	d.Helper()
-	eventually(d, sql, want, func() string { return d.query(sql) })
+	tachotest.Eventually(d, sql, want, func() string { return d.query(sql) })
 }
 
 // metric gives -1 for a series that is absent.
@@ -275,7 +257,7 @@ func (d *daemon) metric(series string) float64 {
 
 func (d *daemon) awaitMetric(series string, holds func(float64) bool) {
 	d.Helper()
-	eventually(d, series, "as expected", func() string {
+	tachotest.Eventually(d, series, "as expected", func() string {
 		if value := d.metric(series); !holds(value) {
 			return fmt.Sprint(value)
 		}

@@ -17,7 +17,7 @@ func manual(t *testing.T) map[string]string {
 	texts := map[string]string{}
 	for _, path := range append(pages, filepath.Join(tachotest.Root(), "README.md")) {
 		text, err := os.ReadFile(path)
-		must(t, err)
+		tachotest.Must(t, err)
 		texts[path] = string(text)
 	}
 	return texts
@@ -33,7 +33,7 @@ func codeBlocks(text, language string) (blocks []string) {
 func TestEverySQLExampleRuns(t *testing.T) {
 	m := newMachine(t)
 	_, err := fleet.Write(m.path("fleet"), fleet.Options{Seed: 1, Days: 2})
-	must(t, err)
+	tachotest.Must(t, err)
 	m.serve()
 	m.run("import", "--path-labels", fleet.PathLabels, "fleet")
 	examples := 0
@@ -74,7 +74,7 @@ func TestTheReadmesCommandsRun(t *testing.T) {
 				continue
 			}
 			d := m.watch(shell)
-			eventually(t, line, "true", func() string { return map[bool]string{true: "true", false: d.log()}[d.url() != ""] })
+			tachotest.Eventually(t, line, "true", func() string { return map[bool]string{true: "true", false: d.log()}[d.url() != ""] })
 			d.await("SELECT count() > 0 FROM engines", "1")
 			d.stop()
 		}

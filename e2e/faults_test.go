@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/tachograph/tacho/internal/tachotest"
 )
 
 func TestClickHouseDown(t *testing.T) {
@@ -36,7 +38,7 @@ func TestClickHouseDown(t *testing.T) {
 	d = m.serve(args...)
 	m.append("app.log", logLines("deleted", 0, 20))
 	d.awaitMetric("tacho_open_files", func(n float64) bool { return n == 2 })
-	must(t, os.Remove(m.path("app.log")))
+	tachotest.Must(t, os.Remove(m.path("app.log")))
 	l.up()
 	d.await("SELECT uuid, heartbeats FROM engines ORDER BY uuid", fmt.Sprint("filed 0; posted ", accepted))
 	d.await(linesOf("deleted"), "20 20")
@@ -75,7 +77,7 @@ func TestWrongPasswordEndsServe(t *testing.T) {
 
 func TestRefusedRowsDoNotBlockTheOthers(t *testing.T) {
 	l := newLink(t)
-	must(t, l.db.Exec(t.Context(), "ALTER TABLE usage_records ADD CONSTRAINT picky CHECK uuid != 'poison'"))
+	tachotest.Must(t, l.db.Exec(t.Context(), "ALTER TABLE usage_records ADD CONSTRAINT picky CHECK uuid != 'poison'"))
 	m := l.machine()
 	m.append("usage.json", start("before")+"\n"+start("poison")+"\n"+start("after")+"\n")
 	d := m.serve("usage.json")
@@ -84,7 +86,7 @@ func TestRefusedRowsDoNotBlockTheOthers(t *testing.T) {
 	d.awaitMetric("tacho_refused_rows_total", func(n float64) bool { return n == 2 })
 }
 
-func TestSpoolLeftInAnotherSeat(t *testing.T) {
+func TestSpoolLeftByAnotherDaemon(t *testing.T) {
 	l := newLink(t)
 	m := l.machine()
 	l.down()
@@ -100,7 +102,7 @@ func TestSpoolLeftInAnotherSeat(t *testing.T) {
 func TestFullDisk(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
-	must(t, os.Mkdir(m.path("data"), 0o700))
+	tachotest.Must(t, os.Mkdir(m.path("data"), 0o700))
 	m.wrapper = []string{"unshare", "--map-root-user", "--mount", "/bin/sh", "-c", `/bin/mount -t tmpfs -o size=32m tmpfs data && exec "$0" "$@"`}
 	if output, err := m.command("version").CombinedOutput(); err != nil {
 		t.Skipf("this system gives no private mounts: %v: %s", err, output)
@@ -114,9 +116,46 @@ func TestFullDisk(t *testing.T) {
 	}
 	m.append("usage.json", start("filed")+"\n")
 	d.expect(503, "no space left", "POST", "/v1/usage", start("refused"))
-	eventually(t, "the log", "true", func() string { return fmt.Sprint(strings.Contains(d.log(), "disk is full")) })
+	tachotest.Eventually(t, "the log", "true", func() string { return fmt.Sprint(strings.Contains(d.log(), "disk is full")) })
 
-	must(t, os.Remove(ballast))
+	tachotest.Must(t, os.Remove(ballast))
 	d.expect(200, "", "POST", "/v1/usage", start("posted"))
 	d.await("SELECT uuid FROM engines ORDER BY uuid", "filed; posted")
+}
+
+func TestAnImportWithRefusedRowsIsNoSuccess(t *testing.T) {
+	l := newLink(t)
+	tachotest.Must(t, l.db.Exec(t.Context(), "ALTER TABLE usage_records ADD CONSTRAINT picky CHECK uuid != 'poison'"))
+	d := l.machine().serve()
+	d.expect(422, "refused 1 rows", "POST", "/v1/import?path=usage.json", start("poison")+"\n"+start("good")+"\n")
+	d.expect(200, "", "POST", "/v1/import?path=usage.json", start("other")+"\n")
+	d.await("SELECT uuid FROM engines ORDER BY uuid", "good; other")
+}
+
+func TestOneTablesLastingErrorHoldsUpOnlyWhatNeedsIt(t *testing.T) {
+	t.Parallel()
+	l := newLink(t)
+	m, busy, posted, alike := l.machine(), life("busy", 1), life("posted", 2), life("alike", 2)
+	tachotest.Must(t, l.db.Exec(t.Context(), "RENAME TABLE log_stats TO away"))
+	m.append("in/busy.log", busy[0])
+	m.append("in/quiet.log", logLines("quiet", 0, 5))
+	m.append("in/usage.json", start("a")+"\n")
+	if output, code := m.try("import", "in"); code != 1 || !strings.Contains(output, "busy.log: not all of it is stored") || strings.Contains(output, "quiet.log") {
+		t.Errorf("exit status %d: %s", code, output)
+	}
+	d := m.serve("in")
+	d.await("SELECT (SELECT count() FROM engines), count() FROM logs", "1 5")
+	m.append("in/busy.log", busy[1]+busy[2])
+	m.append("in/quiet.log", logLines("quiet", 5, 9))
+	m.append("in/usage.json", start("b")+"\n")
+	d.await("SELECT (SELECT count() FROM engines), count() FROM logs", "2 9")
+	d.await("SELECT basename(path), last_error LIKE '%log_stats%' FROM sources WHERE state = 'failed'", "busy.log 1")
+	d.expect(503, "sending it again is safe", "POST", "/v1/import?path=posted.log", posted[0])
+
+	t.Log("once the table is back nothing is missing, and what failed is told from a log that begins like it")
+	tachotest.Must(t, l.db.Exec(t.Context(), "RENAME TABLE away TO log_stats"))
+	d.expect(200, "", "POST", "/v1/import?path=posted.log", posted[0])
+	d.expect(200, "", "POST", "/v1/import?path=alike.log", alike[0])
+	d.await("SELECT model, outcome FROM boots ORDER BY model", "alike ready; busy crashed; posted ready")
+	d.await("SELECT count(), (SELECT count() FROM engine_stats) FROM logs", "25 6")
 }

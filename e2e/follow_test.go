@@ -7,6 +7,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/tachograph/tacho/internal/tachotest"
 )
 
 func logLines(name string, from, to int) string {
@@ -33,11 +35,11 @@ func TestFirstRun(t *testing.T) {
 	d.expect(200, "ok", "GET", "/readyz", "")
 
 	t.Log("a dead engine comes back with no request to prompt it")
-	killed := m.engine()
-	if !m.signalEngine(syscall.SIGKILL) {
+	killed := m.embedded()
+	if !m.signalEmbedded(syscall.SIGKILL) {
 		t.Fatal("no engine runs")
 	}
-	eventually(t, "restarted", "true", func() string { return fmt.Sprint(m.engine() != killed) })
+	tachotest.Eventually(t, "restarted", "true", func() string { return fmt.Sprint(m.embedded() != killed) })
 	d.await("SELECT count() FROM engines", "1")
 
 	t.Log("SIGTERM stores what has arrived")
@@ -87,7 +89,7 @@ func TestFollowing(t *testing.T) {
 	})
 
 	t.Run("bad files are reported", func(t *testing.T) {
-		must(t, syscall.Mkfifo(m.path("logs/fifo"), 0o644))
+		tachotest.Must(t, syscall.Mkfifo(m.path("logs/fifo"), 0o644))
 		m.append("logs/program", "\x7fELF\x02\x01\x01"+strings.Repeat("\x00\x01\xfe", 500))
 		d.await("SELECT count() FROM sources WHERE state = 'failed' AND last_error != ''", "2")
 		if report := m.run("report", "sources"); !strings.Contains(report, "not a regular file") {
@@ -98,7 +100,7 @@ func TestFollowing(t *testing.T) {
 	t.Run("a rewritten document replaces itself", func(t *testing.T) {
 		for _, requests := range []int{10, 20} {
 			result := fmt.Sprintf(`{"backend": "vllm", "model_id": "m", "completed": %d, "duration": 5, "request_throughput": 2, "output_throughput": 9, "mean_ttft_ms": 3}`, requests)
-			must(t, os.WriteFile(m.path("logs/result.json"), []byte(result), 0o644))
+			tachotest.Must(t, os.WriteFile(m.path("logs/result.json"), []byte(result), 0o644))
 			d.await("SELECT requests FROM benchmarks", fmt.Sprint(requests))
 		}
 	})
@@ -110,7 +112,7 @@ func TestFollowing(t *testing.T) {
 		}
 		for i, how := range []string{"create", "copytruncate", "create\ncompress", "copytruncate\ncompress"} {
 			name := fmt.Sprintf("logs/rotated%d.log", i)
-			must(t, os.WriteFile(m.path("rotate.conf"), fmt.Appendf(nil, "%s {\nrotate 9\n%s\n}\n", m.path(name), how), 0o644))
+			tachotest.Must(t, os.WriteFile(m.path("rotate.conf"), fmt.Appendf(nil, "%s {\nrotate 9\n%s\n}\n", m.path(name), how), 0o644))
 			for round := range 2 {
 				m.append(name, logLines("rotated", 1000*i+100*round, 1000*i+100*round+100))
 				if output, err := exec.Command(logrotate, "-f", "-s", m.path("rotate.state"), m.path("rotate.conf")).CombinedOutput(); err != nil {
@@ -125,7 +127,7 @@ func TestFollowing(t *testing.T) {
 	const everything = "SELECT (SELECT count() FROM logs), (SELECT count() FROM engines), (SELECT count() FROM rejects), (SELECT count() FROM benchmarks)"
 	before := d.query(everything)
 	d.stop()
-	must(t, os.WriteFile(m.path("data/serve/1/checkpoint"), []byte("damaged"), 0o600))
+	tachotest.Must(t, os.WriteFile(m.path("data/serve/1/checkpoint"), []byte("damaged"), 0o600))
 	d = m.serve(args...)
 	d.awaitMetric(`tacho_records_total{kind="benchmark"}`, positive)
 	d.awaitMetric("tacho_behind_bytes", zero)

@@ -50,7 +50,7 @@ func TestServeSetsMeasuredBesideReserved(t *testing.T) {
 func TestIngestionOutlivesACrashingDriver(t *testing.T) {
 	m := newMachine(t)
 	d := m.serve("--nvml-library", m.standInDriver("-DCRASH"), "--gpu-interval=200ms", m.path("usage.json"))
-	eventually(t, "the warning", "true", func() string { return fmt.Sprint(strings.Contains(d.log(), "GPUs are not being sampled")) })
+	tachotest.Eventually(t, "the warning", "true", func() string { return fmt.Sprint(strings.Contains(d.log(), "GPUs are not being sampled")) })
 	m.append("usage.json", startAt("engine", time.Now()))
 	d.await("SELECT uuid FROM engines", "engine")
 }

@@ -27,9 +27,9 @@ type link struct {
 func newLink(t testing.TB) *link {
 	backend := tachotest.Backend(t)
 	process, err := backend.Embedded.Join(t.Context())
-	must(t, err)
+	tachotest.Must(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	tachotest.Must(t, err)
 	l := &link{TB: t, db: backend.DB, address: listener.Addr().String(), logins: backend.Embedded.Credentials}
 	t.Cleanup(func() {
 		listener.Close()

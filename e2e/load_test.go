@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/tachograph/tacho/internal/tachotest"
 )
 
 // Run these with -benchtime 1x: each takes a fixed time, and reports its own figures.
@@ -26,7 +28,7 @@ func BenchmarkIdle(b *testing.B) {
 		d.awaitMetric(`tacho_records_total{kind="log_line"}`, func(lines float64) bool { return lines >= float64(20*read) })
 	}
 	time.Sleep(settle)
-	processes := map[string]int{"tacho": d.cmd.Process.Pid, "engine": m.engine().PID}
+	processes := map[string]int{"tacho": d.cmd.Process.Pid, "engine": m.embedded().PID}
 	before := map[string]time.Duration{}
 	for name, pid := range processes {
 		before[name], _ = consumption(b, pid)
@@ -43,11 +45,11 @@ func BenchmarkIdle(b *testing.B) {
 func consumption(b *testing.B, pid int) (cpu time.Duration, resident float64) {
 	const tick = 10 * time.Millisecond
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	must(b, err)
+	tachotest.Must(b, err)
 	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
 	field := func(number int) int {
 		value, err := strconv.Atoi(fields[number-3])
-		must(b, err)
+		tachotest.Must(b, err)
 		return value
 	}
 	return time.Duration(field(14)+field(15)) * tick, float64(field(24) * os.Getpagesize())
@@ -108,7 +110,7 @@ func BenchmarkPosts(b *testing.B) {
 	group.Wait()
 	b.ReportMetric(float64(acknowledged.Load())/time.Since(began).Seconds(), "posts/s")
 	parts, err := strconv.ParseFloat(d.query("SELECT max(n) FROM (SELECT count() AS n FROM system.parts WHERE active GROUP BY table)"), 64)
-	must(b, err)
+	tachotest.Must(b, err)
 	b.ReportMetric(parts, "most-parts")
 	cpu, resident := consumption(b, d.cmd.Process.Pid)
 	b.ReportMetric(float64(cpu.Microseconds())/float64(acknowledged.Load()), "tacho-µs/post")

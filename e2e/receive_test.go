@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/tachograph/tacho/internal/tachotest"
 )
 
 func TestReceiving(t *testing.T) {
@@ -22,7 +24,7 @@ func TestReceiving(t *testing.T) {
 
 	t.Run("by file and by POST counts once", func(*testing.T) {
 		records := start("both") + "\n" + heartbeat("both", 0) + "\n"
-		d.expect(200, `"accepted":2`, "POST", "/v1/usage", gzipped(records), "Content-Encoding: gzip")
+		d.expect(200, `"accepted":2`, "POST", "/v1/usage", tachotest.Gzipped(records), "Content-Encoding: gzip")
 		d.await("SELECT host, heartbeats FROM engines WHERE uuid = 'both'", "127.0.0.1 1")
 		m.append("usage.json", records)
 		hostname, _ := os.Hostname()
@@ -34,7 +36,7 @@ func TestReceiving(t *testing.T) {
 		d.expect(400, "log_time", "POST", "/v1/usage?host=bad", `{"uuid": "x", "log_time": "yesterday"}`)
 		d.expect(400, "64", "POST", "/v1/usage?host=bad", `{"uuid": "x", "log_time": 1780000000000000000, "deep": `+strings.Repeat("[", 99)+strings.Repeat("]", 99)+"}")
 		d.expect(200, `"accepted":1,"rejected":1`, "POST", "/v1/usage?host=bad", "junk\n"+start("neighbour"))
-		d.expect(400, "cannot read", "POST", "/v1/usage", gzipped(start("cut"))[:40])
+		d.expect(400, "cannot read", "POST", "/v1/usage", tachotest.Gzipped(start("cut"))[:40])
 		d.expect(415, "gzip", "POST", "/v1/usage", "x", "Content-Encoding: br")
 		d.await("SELECT count() FROM rejects WHERE host = 'bad'", "3")
 	})
@@ -42,8 +44,8 @@ func TestReceiving(t *testing.T) {
 	t.Run("limits", func(*testing.T) {
 		huge := start("huge") + strings.Repeat("\n", 64<<20)
 		for _, route := range []string{"/v1/usage", "/v1/import?path=huge"} {
-			d.expect(413, "64 MiB", "POST", route, gzipped(gzipped(huge)))
-			d.expect(400, "more than twice", "POST", route, gzipped(gzipped(gzipped(start("nested")))))
+			d.expect(413, "64 MiB", "POST", route, tachotest.Gzipped(tachotest.Gzipped(huge)))
+			d.expect(400, "more than twice", "POST", route, tachotest.Gzipped(tachotest.Gzipped(tachotest.Gzipped(start("nested")))))
 		}
 		d.expect(413, "64 MiB", "POST", "/v1/usage", huge, "Expect: 100-continue")
 		d.expect(200, `"accepted":1,"rejected":1`, "POST", "/v1/usage", `{"uuid": "`+strings.Repeat("x", 9<<20)+"\"}\n"+start("after"))
@@ -53,7 +55,7 @@ func TestReceiving(t *testing.T) {
 	t.Run("import", func(t *testing.T) {
 		text := logLines("posted", 0, 30)
 		d.expect(200, `"log_line":30`, "POST", "/v1/import?path=/var/log/vllm.log&host=gpu2", text)
-		d.expect(200, `"log_line":30`, "POST", "/v1/import?path=/var/log/vllm.log.1.gz", gzipped(text), "Content-Encoding: gzip")
+		d.expect(200, `"log_line":30`, "POST", "/v1/import?path=/var/log/vllm.log.1.gz", tachotest.Gzipped(text), "Content-Encoding: gzip")
 		if got := d.query("SELECT host, path, count() FROM logs GROUP BY ALL"); got != "gpu2 /var/log/vllm.log 30" {
 			t.Errorf("got %s", got)
 		}

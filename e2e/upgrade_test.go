@@ -1,0 +1,163 @@
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/tachograph/tacho/internal/fleet"
+	"github.com/tachograph/tacho/internal/tachotest"
+)
+
+var buildRelease sync.Once
+
+// release is the same machine with the binary of the last release, built from its commit.
+func (m *machine) release() *machine {
+	old := *m
+	old.binary = filepath.Join(filepath.Dir(tachotest.Binary(m)), "tacho-release")
+	buildRelease.Do(func() {
+		source := m.TempDir()
+		tachotest.Run(m, filepath.Join(tachotest.Root(), "mk", "release-source.sh"), source)
+		tachotest.Run(m, "go", "build", "-C", source, "-ldflags=-s -w", "-o", old.binary, "./cmd/tacho")
+	})
+	return &old
+}
+
+func (m *machine) csv(query string) string {
+	m.Helper()
+	_, rows, _ := strings.Cut(strings.TrimSpace(m.run("sql", "--format=csv", query)), "\n")
+	return strings.ReplaceAll(strings.ReplaceAll(rows, "\r", ""), "\n", "; ")
+}
+
+func (m *machine) expectRows(query, want string) {
+	m.Helper()
+	if got := m.csv(query); got != want {
+		m.Errorf("%s\n got %.2000s\nwant %.2000s", query, got, want)
+	}
+}
+
+// life is one server's log, in three pieces: its boot, its work and its crash.
+func life(model string, day int) [3]string {
+	line := func(hour int, level, text string) string {
+		return fmt.Sprintf("%s 05-%02d %02d:00:00 [core.py:1] %s\n", level, day, hour, text)
+	}
+	stats := "Engine 000: Avg prompt throughput: 1.0 tokens/s, Avg generation throughput: 2.0 tokens/s, Running: 1 reqs"
+	return [3]string{
+		line(1, "INFO", "vLLM API server version 0.11.0") + line(1, "INFO", "Initializing a V1 LLM engine (v0.11.0) with config: model='"+model+"'") +
+			"INFO:     Application startup complete.\n" + line(2, "INFO", stats),
+		line(3, "INFO", stats) + line(4, "INFO", stats),
+		line(5, "INFO", stats) + line(6, "ERROR", "torch.OutOfMemoryError: CUDA out of memory."),
+	}
+}
+
+// stored sums up every row of the views that no rotation has split, without the columns whose meaning has been corrected.
+func (m *machine) stored() string {
+	var parts []string
+	for _, view := range []string{"engines", "heartbeats", "rejects", "logs", "boots", "engine_stats", "runs", "stages", "gates", "measurements", "plan_cells", "benchmarks", "gpu_samples", "engine_gpus"} {
+		columns, where := "*", "path NOT LIKE '%/rotated/%'"
+		if view == "boots" {
+			columns = "* EXCEPT workload"
+		}
+		parts = append(parts, fmt.Sprintf("SELECT '%s' AS name, count() AS n, sum(cityHash64(formatRow('TSV', %s))) AS hash FROM %[1]s WHERE %[3]s", view, columns, where))
+	}
+	return m.csv("SELECT * FROM (" + strings.Join(parts, " UNION ALL ") + ") ORDER BY name")
+}
+
+func TestWhatTheLastReleaseStoredOpensWhole(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	old := m.release()
+	_, err := fleet.Write(m.path("in/fleet"), fleet.Options{Seed: 1, Days: 2, Now: time.Now().Add(-48 * time.Hour)})
+	tachotest.Must(t, err)
+	for i, piece := range life("rotated", 1) {
+		m.append("in/rotated/vllm.log"+[]string{".2", ".1", ""}[i], piece)
+	}
+	m.append("in/alike/a.log", life("a", 2)[0])
+	m.append("in/alike/b.log", life("b", 2)[0])
+	m.append("in/alike/c.log", "nohup: ignoring input\nRuntimeError: Failed to infer device type")
+	m.append("in/alike/d.log", "nohup: ignoring input\n"+life("d", 3)[0])
+	m.append("in/alike/e.log", "nohup: ignoring input\nSegmentation fault (core dumped)")
+	m.append("in/unfinished.log", strings.TrimSpace(life("unfinished", 4)[0]))
+	m.append("in/hole.log", strings.Repeat("\x00", 5000)+life("hole", 5)[0])
+	importAll := []string{"import", "--path-labels", fleet.PathLabels, "in"}
+	old.run(importAll...)
+	old.run("backup", "old.backup")
+	want := old.stored()
+	if strings.Contains(want, ",0,") {
+		t.Fatalf("a view is empty, and so not tested: %s", want)
+	}
+	const rotated = "SELECT boot_id, outcome, model, (SELECT count() FROM logs WHERE path LIKE '%/rotated/%') FROM boots WHERE path LIKE '%/rotated/%' ORDER BY first_seen_at"
+	split := old.csv(rotated)
+	if strings.Count(split, ";") != 2 {
+		t.Fatalf("the release gave %s", split)
+	}
+	check := func(m *machine, when string) {
+		t.Helper()
+		if got := m.stored(); got != want {
+			t.Errorf("%s:\n got %s\nwant %s", when, got, want)
+		}
+		m.expectRows(rotated, split[:16]+",crashed,rotated,8")
+	}
+
+	t.Log("the upgrade is killed at random moments, until it gets through")
+	random := rand.New(rand.NewPCG(1, 2))
+	for limit, kills := 200*time.Millisecond, 0; ; limit, kills = limit+time.Duration(random.IntN(120))*time.Millisecond, kills+1 {
+		cmd := m.command("sql", "SELECT 1")
+		tachotest.Must(t, cmd.Start())
+		killer := time.AfterFunc(limit, func() {
+			_ = cmd.Process.Kill()
+			m.signalEmbedded(syscall.SIGKILL)
+		})
+		if err := cmd.Wait(); killer.Stop() {
+			tachotest.Must(t, err)
+			t.Logf("%d kills", kills)
+			break
+		}
+	}
+	check(m, "upgraded")
+	m.run(importAll...)
+	check(m, "imported again")
+	m.run("import", "--reparse")
+	check(m, "derived again")
+	if output, code := old.try("sql", "SELECT 1"); code != 1 || !strings.Contains(output, "upgrade tacho") {
+		t.Errorf("the release opened a later schema: %d %s", code, output)
+	}
+
+	restored := newLink(t).machine()
+	for _, when := range []string{"restored", "restored again"} {
+		restored.run("restore", m.path("old.backup"))
+		check(restored, when)
+	}
+}
+
+func TestADaemonGoesOnFromTheLastReleasesCheckpoint(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	plain, rotated := life("plain", 1), life("rotated", 2)
+	m.append("logs/plain.log", plain[0]+plain[1][:20])
+	m.append("logs/rotated.log", rotated[0])
+	m.append("logs/usage.json", start("a")+"\n")
+	d := m.release().serve("logs")
+	d.await("SELECT count() FROM logs", "9")
+	tachotest.Must(t, os.Rename(m.path("logs/rotated.log"), m.path("logs/rotated.log.1")))
+	m.append("logs/rotated.log", rotated[1])
+	d.await("SELECT count() FROM boots", "3")
+	ids := d.query("SELECT boot_id, 'crashed', model FROM boots WHERE start_seen ORDER BY model")
+	d.stop()
+
+	m.append("logs/plain.log", plain[1][20:]+plain[2])
+	m.append("logs/rotated.log", rotated[2])
+	m.append("logs/usage.json", heartbeat("a", 0)+"\n")
+	d = m.serve("logs")
+	d.await("SELECT boot_id, outcome, model FROM boots ORDER BY model", ids)
+	d.await("SELECT count(), uniqExact(boot_id), (SELECT count() FROM engine_stats), (SELECT sum(heartbeats) FROM engines) FROM logs", "16 2 8 1")
+	if starts, lines := d.metric(`tacho_records_total{kind="start"}`), d.metric(`tacho_records_total{kind="log_line"}`); starts != 0 || lines != 5 {
+		t.Errorf("it read %v starts and %v lines, and only 0 and 5 are new", starts, lines)
+	}
+}
