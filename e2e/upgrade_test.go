@@ -81,8 +81,8 @@ func TestWhatTheLastReleaseStoredOpensWhole(t *testing.T) {
 	m.append("in/alike/a.log", life("a", 2)[0])
 	m.append("in/alike/b.log", life("b", 2)[0])
 	m.append("in/alike/c.log", "nohup: ignoring input\nRuntimeError: Failed to infer device type")
-	m.append("in/alike/d.log", "nohup: ignoring input\n"+life("d", 3)[0])
-	m.append("in/alike/e.log", "nohup: ignoring input\nSegmentation fault (core dumped)")
+	m.append("in/alike/d.log", "nohup: ignoring input\nSegmentation fault (core dumped)")
+	m.append("in/alike/e.log", "nohup: ignoring input\n"+life("e", 3)[0])
 	m.append("in/unfinished.log", strings.TrimSpace(life("unfinished", 4)[0]))
 	m.append("in/hole.log", strings.Repeat("\x00", 5000)+life("hole", 5)[0])
 	importAll := []string{"import", "--path-labels", fleet.PathLabels, "in"}

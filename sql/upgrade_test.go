@@ -99,7 +99,7 @@ func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
 		tables, _ := filepath.Glob(dir + "/*.tsv")
 		for _, path := range tables {
 			table := strings.TrimSuffix(filepath.Base(path), ".tsv")
-			structure := tachotest.Lines(t, db, "SELECT arrayStringConcat(groupArray(name || ' ' || type), ', ') FROM system.columns WHERE database = currentDatabase() AND table = '"+table+"'")[0]
+			structure := tachotest.Lines(t, db, "SELECT arrayStringConcat(groupArray(name || ' ' || type), ', ') FROM system.columns WHERE database = currentDatabase() AND default_kind != 'MATERIALIZED' AND table = '"+table+"'")[0]
 			columns := "*"
 			if table == "rejected_records" {
 				columns = "* REPLACE (now() AS time)" // or they would have expired by now

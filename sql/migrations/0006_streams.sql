@@ -28,6 +28,7 @@ CREATE TABLE IF NOT EXISTS source_copies (
     chain           UInt64, -- a hash of all whole lines
     length          Int64,
     whole           Int64, -- the length of its whole lines
+    hole            Int64, -- NULs at its start, which no length or offset counts
     lines           Int64,
     records         Int64, -- rows that those gave in log_lines
     first_time      Int64, -- in milliseconds; 0 if it has no time

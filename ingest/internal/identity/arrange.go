@@ -68,7 +68,7 @@ func Arrange(pieces map[uint64][]*Copy) []Log {
 	}
 	var all []Log
 	for _, stream := range slices.Sorted(maps.Keys(streams)) {
-		all = append(all, logsOf(withoutFragments(streams[stream]))...)
+		all = append(all, logsOf(withoutRereadHoles(withoutFragments(streams[stream])))...)
 	}
 	return all
 }
@@ -151,4 +151,18 @@ func withoutFragments(parts []*Part) []*Part {
 			return other.Length > p.Length && logs.Begins(p.TailLines[0], cmp.Or(other.Head, other.Tail().Text()))
 		})
 	})
+}
+
+// withoutRereadHoles keeps the longer reading of a file that begins with NULs. Schema 5 counted those
+// in its offsets, so a new reading is another piece.
+func withoutRereadHoles(parts []*Part) []*Part {
+	shorter := map[*Part]bool{}
+	for _, p := range parts {
+		for i := 0; p.Hole > 0 && i < len(parts); i++ {
+			if old := parts[i]; old.Kept && old.Hole == 0 && old.Root == p.Root && old.Length > p.Hole {
+				shorter[p], shorter[old] = old.Length >= p.Hole+p.Length, old.Length < p.Hole+p.Length
+			}
+		}
+	}
+	return slices.DeleteFunc(parts, func(p *Part) bool { return shorter[p] })
 }

@@ -117,6 +117,12 @@ func (r *Reading) parting(claims []Claim) (piece, line uint64, parted bool) {
 	return piece, line, parted
 }
 
+// Agrees reports whether a claim is of a piece's first lines, and those are the reading's.
+func (r *Reading) Agrees(claim Claim) bool {
+	differs, _ := r.compare(claim)
+	return !differs && claim.Withdrawn == 0 && claim.EndLine > 0 && claim.EndLine == uint64(len(claim.Digests)/2)
+}
+
 func (r *Reading) compare(claim Claim) (differs bool, line uint64) {
 	from := claim.EndLine - uint64(len(claim.Digests)/2)
 	for line = max(from, r.FirstLine); line < min(claim.EndLine, r.EndLine()); line++ {

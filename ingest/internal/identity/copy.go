@@ -18,6 +18,7 @@ type Copy struct {
 
 	Length  int64 `ch:"length"`
 	Whole   int64 `ch:"whole"`
+	Hole    int64 `ch:"hole"`
 	Lines   int64 `ch:"lines"`
 	Records int64 `ch:"records"`
 

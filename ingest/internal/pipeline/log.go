@@ -33,7 +33,8 @@ type LogChunk struct {
 	// Tail is what no record holds yet, and Length counts it.
 	Tail   logs.Edge
 	Length int64
-	More   bool // the piece is known to go on
+	More   bool  // the piece is known to go on
+	Hole   int64 // the NULs before offset 0
 	// Inherited is the interpreter's state at From, if the checkpoint is from schema 5.
 	Inherited []byte
 }
@@ -118,7 +119,7 @@ func (r *Reader) chunkIn(batch *Batch, next []byte) *LogChunk {
 	if c := batch.readings[s.Log.Reading]; c != nil && c.FirstLine+int64(len(c.Chains)) == s.Lines {
 		return c
 	}
-	c := &LogChunk{Piece: r.piece, From: s.Offset, FirstLine: s.Lines}
+	c := &LogChunk{Piece: r.piece, From: s.Offset, FirstLine: s.Lines, Hole: s.Hole}
 	if s.Log.Reading == 0 {
 		s.Log.Reading = rand.Uint64() | 1
 	}

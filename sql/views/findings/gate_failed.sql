@@ -1,6 +1,9 @@
--- When Tacho last read each log: the only date that a log without times has.
+-- When each log was last seen to grow: the only date that a log without times has.
 CREATE OR REPLACE VIEW _read_times (source_id UInt64, read_at DateTime64(3, 'UTC')) AS
-SELECT source_id, toDateTime64(max(seen_at), 3, 'UTC') AS read_at FROM source_origins GROUP BY source_id;
+SELECT if(log_id GLOBAL IN (SELECT id FROM _shared_ids), bitXor(log_id, log_salt), log_id) AS source_id, toDateTime64(fromUnixTimestamp64Nano(max(seen_at)), 3, 'UTC') AS read_at
+FROM (SELECT * FROM _pieces) AS p
+INNER JOIN (SELECT source_id AS piece_id, seen_at FROM source_copies) AS c USING piece_id
+GROUP BY source_id;
 
 -- A failed gate. It is active for a week, or until a later run of the same name decides that gate again.
 CREATE OR REPLACE VIEW _finding_gate_failed (

@@ -2,7 +2,7 @@
 -- on each shard
 CREATE OR REPLACE VIEW _pieces AS
 SELECT
-    source_id AS piece, log_key, log_id, derivation, base, skip, size, follows, toUInt64(p.tail_end) AS current_tail, names,
+    source_id AS piece, piece_id, log_key, log_id, derivation, base, skip, size, follows, toUInt64(p.tail_end) AS current_tail, names,
     -- These make an id of _shared_ids the log's own.
     intHash64(log_key) AS salt, if(kept, 0, salt) AS log_salt,
     host, labels, path

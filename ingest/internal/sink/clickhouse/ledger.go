@@ -91,6 +91,9 @@ func (s *Sink) identify(ctx context.Context, read []*pipeline.LogChunk) ([]*chun
 			readings = append(readings, &next.Reading)
 		}
 	}
+	if err := s.findKept(ctx, chunks); err != nil {
+		return nil, nil, err
+	}
 	claims, err := identity.Resolve(ctx, ledger{s}, readings)
 	return chunks, claims, err
 }

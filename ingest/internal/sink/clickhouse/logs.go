@@ -180,7 +180,7 @@ func (u *update) note(c *chunk) (own *identity.Copy, onlyLonger bool) {
 	own.StreamID, own.Retired, own.Age = own.Stream.ID, false, max(own.Age, source.Age(read.File))
 	if c.Length > own.Length || c.Length == own.Length && (u.reread[piece] || own.Chain == 0) {
 		own.Root, own.Length, own.Whole, own.Lines, own.Records, own.Chain = c.Root, c.Length, c.To, int64(c.EndLine()), c.Reader.Records, c.Chain
-		own.TailOffsets, own.TailLines = c.Tail.Offsets, c.Tail.Lines
+		own.Hole, own.TailOffsets, own.TailLines = c.Hole, c.Tail.Offsets, c.Tail.Lines
 		own.Modified, own.SeenAt, own.Followed = read.Modified.UnixNano(), u.now.UnixNano(), read.Followed
 		own.LastTime, own.Dated, own.UTCOffset = cmp.Or(clock.Latest, own.LastTime), clock.Dated, u.utcOffset(clock.Last, read.Modified)
 		if own.FirstTime == 0 || clock.Corrected {

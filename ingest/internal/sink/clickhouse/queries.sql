@@ -94,6 +94,9 @@ SELECT count() FROM source_origins;
 -- query: copies without a stream
 SELECT * FROM source_copies FINAL WHERE kind = 'log' AND stream_id = 0 LIMIT 20000;
 
+-- query: kept pieces
+SELECT origin_id AS id, source_id AS value FROM source_copies FINAL WHERE kept AND origin_id IN ($1) AND kind = 'log' AND NOT retired;
+
 -- query: schema 5 subjects
 SELECT subject_id, format, of_run, first_offset, last_offset, first_time, last_time, last_stats_at, events, causes
 FROM (

@@ -65,6 +65,38 @@ func (s *Sink) Upgrade(ctx context.Context) error {
 
 func adopt(c *identity.Copy) { c.StreamID, c.Age = c.Stream.ID, source.Age(c.Origin.Path) }
 
+// findKept starts a reading in the piece that schema 5 stored from the same place, if their lines agree.
+// Schema 5 also parted two logs at an unfinished line, so the claims of the root may not lead there.
+func (s *Sink) findKept(ctx context.Context, chunks []*chunk) error {
+	starting, roots := map[uint64][]*chunk{}, map[uint64]bool{}
+	for _, c := range chunks {
+		if c.Reading.FirstLine == 0 && len(c.Reading.Chains) > 0 {
+			origin := c.LogChunk.Piece.Origin.Stored().ID()
+			starting[origin], roots[c.Root] = append(starting[origin], c), true
+		}
+	}
+	kept, err := selectByID[idPair](ctx, s, "kept pieces", keys(starting))
+	if err != nil {
+		return err
+	}
+	var firstLines []*identity.Reading
+	candidates := map[uint64][]*chunk{}
+	for _, k := range kept {
+		if !roots[k.Value] {
+			firstLines, candidates[k.Value] = append(firstLines, &identity.Reading{Piece: k.Value, Chains: []uint64{0}}), append(candidates[k.Value], starting[k.ID]...)
+		}
+	}
+	claims, err := ledger{s}.Claims(ctx, firstLines)
+	for _, claim := range claims {
+		for _, c := range candidates[claim.Piece] {
+			if c.Agrees(claim) {
+				c.Reading.Piece = claim.Piece
+			}
+		}
+	}
+	return err
+}
+
 // oldSubject is a boot or a run as schema 5 stored it.
 type oldSubject struct {
 	ID          uint64   `ch:"subject_id"`
