@@ -134,32 +134,6 @@ func readState(ctx context.Context, server *store.DB, database string) (state, e
 	return found, err
 }
 
-// step is a statement, and its place for an error to name.
-type step struct{ place, statement string }
-
-// execute creates the database if need be, and runs steps in it.
-func execute(ctx context.Context, login store.Options, database string, steps []step) error {
-	err := withDatabase(login, "", func(server *store.DB) error {
-		// Asking first spares a user whose database was made for them the grant to create one.
-		var exists uint8
-		if err := server.Scan(ctx, "EXISTS DATABASE "+store.Identifier(database), &exists); err != nil || exists == 1 {
-			return err
-		}
-		return server.Exec(ctx, "CREATE DATABASE IF NOT EXISTS "+store.Identifier(database))
-	})
-	if err != nil {
-		return err
-	}
-	return withDatabase(login, database, func(db *store.DB) error {
-		for _, s := range steps {
-			if err := db.Exec(ctx, s.statement); err != nil {
-				return fmt.Errorf("apply the schema: %s: %w", s.place, err)
-			}
-		}
-		return nil
-	})
-}
-
 func (d definition) upgradeServer(ctx context.Context, login store.Options, found, wanted state) error {
 	steps := d.tableSteps(found.version)
 	for _, v := range d.views {

@@ -236,10 +236,7 @@ func (u *update) commit(ctx context.Context, with ...store.Block) error {
 			origins.add(pipeline.KindLog, c.Origin)
 		}
 	}
-	if err := u.addOrigins(ctx, origins); err != nil {
-		return err
-	}
-	if err := u.flushRows(ctx, with...); err != nil {
+	if err := together(func() error { return u.addOrigins(ctx, origins) }, func() error { return u.flushRows(ctx, with...) }); err != nil {
 		return err
 	}
 	if err := u.dropReparsedLines(ctx); err != nil {

@@ -86,13 +86,11 @@ func (s *Sink) writeRecords(ctx context.Context, batch *pipeline.Batch) error {
 		})
 	}
 
-	if err := s.addOrigins(ctx, origins); err != nil {
+	err := together(func() error { return s.addOrigins(ctx, origins) }, func() error { return s.insert(ctx, configs) })
+	if err != nil {
 		return err
 	}
-	if err := s.insert(ctx, configs); err != nil {
-		return err
-	}
-	err := s.insert(ctx, records, rows.Documents(batch.Documents), rows.Readings(batch.Samples), rows.Spans(batch.Samples), rows.Of("rejected_records", batch.Rejects))
+	err = s.insert(ctx, records, rows.Documents(batch.Documents), rows.Readings(batch.Samples), rows.Spans(batch.Samples), rows.Of("rejected_records", batch.Rejects))
 	if err != nil {
 		return err
 	}

@@ -68,6 +68,13 @@ func (w *Writer) insert(ctx context.Context, blocks ...store.Block) error {
 	return group.Wait()
 }
 
+func together(a, b func() error) error {
+	var group errgroup.Group
+	group.Go(a)
+	group.Go(b)
+	return group.Wait()
+}
+
 // Retry runs an operation on ClickHouse until it succeeds, fails for good, or time runs out.
 func (w *Writer) Retry(ctx context.Context, operation func(context.Context) error) error {
 	var last error

@@ -1,0 +1,82 @@
+package sql
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tachograph/tacho/internal/store"
+)
+
+const stepsAtOnce = 4
+
+var (
+	createdName = regexp.MustCompile(`(?m)^CREATE (?:TABLE IF NOT EXISTS|OR REPLACE VIEW) (\w+)`)
+	word        = regexp.MustCompile(`\w+`)
+)
+
+// step is a statement, and its place for an error to name.
+type step struct{ place, statement string }
+
+// execute creates the database if need be, and runs steps in it.
+func execute(ctx context.Context, login store.Options, database string, steps []step) error {
+	err := withDatabase(login, "", func(server *store.DB) error {
+		// Asking first spares a user whose database was made for them the grant to create one.
+		var exists uint8
+		if err := server.Scan(ctx, "EXISTS DATABASE "+store.Identifier(database), &exists); err != nil || exists == 1 {
+			return err
+		}
+		return server.Exec(ctx, "CREATE DATABASE IF NOT EXISTS "+store.Identifier(database))
+	})
+	if err != nil {
+		return err
+	}
+	return withDatabase(login, database, func(db *store.DB) error { return run(ctx, db, steps) })
+}
+
+// run makes several tables and views at once, each after those that it names, which halves a first start.
+// Any other statement runs alone.
+func run(ctx context.Context, db *store.DB, steps []step) error {
+	for len(steps) > 0 {
+		creations := slices.IndexFunc(steps, func(s step) bool { return !createdName.MatchString(s.statement) })
+		if creations < 0 {
+			creations = len(steps)
+		}
+		group, ctx := errgroup.WithContext(ctx)
+		turns, made := make(chan struct{}, stepsAtOnce), map[string]chan struct{}{}
+		for _, s := range steps[:max(creations, 1)] {
+			var needs []chan struct{}
+			for _, name := range word.FindAllString(commentLine.ReplaceAllString(s.statement, ""), -1) {
+				if made[name] != nil {
+					needs = append(needs, made[name])
+				}
+			}
+			done := make(chan struct{})
+			made[firstGroup(createdName, s.statement)] = done
+			group.Go(func() error {
+				for _, need := range needs {
+					select {
+					case <-need:
+					case <-ctx.Done():
+						return ctx.Err()
+					}
+				}
+				turns <- struct{}{}
+				defer func() { <-turns }()
+				if err := db.Exec(ctx, s.statement); err != nil {
+					return fmt.Errorf("apply the schema: %s: %w", s.place, err)
+				}
+				close(done)
+				return nil
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+		steps = steps[max(creations, 1):]
+	}
+	return nil
+}
