@@ -34,7 +34,7 @@ func (b *bench) imports(ctx context.Context) error {
 	if b.corpus != "" {
 		sources = append([]func() (input, error){b.repeatedUsage}, sources...)
 	}
-	heading("input", "importer", "wall time", "Tacho is", "peak memory", "its engine's", "on disk")
+	heading("input", "importer", "wall time", "Tacho is", "peak memory", "ClickHouse's", "on disk")
 	for _, source := range sources {
 		in, err := source()
 		if err != nil {
@@ -73,7 +73,7 @@ func (b *bench) imports(ctx context.Context) error {
 }
 
 func (b *bench) memory(ctx context.Context) error {
-	heading("input", "wall time", "Tacho's peak memory", "its engine's")
+	heading("input", "wall time", "Tacho's peak memory", "ClickHouse's")
 	for _, source := range []func(int) (input, error){b.simulatedUsage, b.serverLog} {
 		for _, scale := range []int{1, 10} {
 			in, err := source(scale)

@@ -28,7 +28,7 @@ listen: 127.0.0.1:7480
 #tls-cert: /etc/tacho/cert.pem
 #tls-key: /etc/tacho/key.pem
 
-# A ClickHouse server in place of the embedded engine. The second user has only
+# A ClickHouse server in place of the embedded ClickHouse. The second user has only
 # SELECT, and runs the SQL of people and of Grafana.
 #clickhouse: clickhouse://tacho:PASSWORD@db:9000
 #clickhouse-reader: clickhouse://tacho_reader:PASSWORD@db:9000

@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	chaosKills   = flag.Int("chaos.kills", 8, "how often the chaos test kills Tacho or its engine")
+	chaosKills   = flag.Int("chaos.kills", 8, "how often the chaos test kills Tacho or its ClickHouse")
 	chaosRecords = flag.Int("chaos.records", 16_000, "how many distinct records it writes meanwhile")
 	chaosSeed    = flag.Uint64("chaos.seed", 1, "the seed of its choices")
 )
@@ -43,7 +43,7 @@ type chaos struct {
 	live atomic.Pointer[daemon]
 }
 
-// TestChaos kills Tacho and its engine at random moments, under writers,
+// TestChaos kills Tacho and its ClickHouse at random moments, under writers,
 // rotations and POSTs, and then counts what was lost and what was doubled.
 func TestChaos(t *testing.T) {
 	t.Parallel()
@@ -92,7 +92,7 @@ func TestChaos(t *testing.T) {
 		c.kills.Add(1)
 	}
 	writers.Wait()
-	t.Logf("seed %d: %d records, %d rotations, %d strikes (%d kills of Tacho, %d of the engine)",
+	t.Logf("seed %d: %d records, %d rotations, %d strikes (%d kills of Tacho, %d of ClickHouse)",
 		*chaosSeed, c.perWriter*chaosWriters, c.rotations.Load(), c.kills.Load(), daemonKills, serverKills)
 	c.verify(d)
 }

@@ -19,7 +19,7 @@ func TestCommandsAndTheirExitStatus(t *testing.T) {
 	m.append("good", start("a"))
 	m.append("mixed", start("b")+"\njunk \x1b[2J\n")
 	m.append("other.json", `{"a": 1}`)
-	// A daemon keeps the engine up, so that each command need not start it.
+	// A daemon keeps ClickHouse up, so that each command need not start it.
 	m.serve()
 	for _, c := range []struct {
 		args   string
@@ -67,8 +67,8 @@ func TestFirstCommandsShareOneEngineWhichLeavesWithThem(t *testing.T) {
 		})
 	}
 	imports.Wait()
-	engineRuns := func() string { return fmt.Sprint(m.signalEmbedded(0)) }
-	tachotest.Eventually(t, "an engine after the imports", "false", engineRuns)
+	embeddedRuns := func() string { return fmt.Sprint(m.signalEmbedded(0)) }
+	tachotest.Eventually(t, "ClickHouse after the imports", "false", embeddedRuns)
 
 	starter := m.serve()
 	starter.await("SELECT count() FROM engines", "3")
@@ -80,12 +80,12 @@ func TestFirstCommandsShareOneEngineWhichLeavesWithThem(t *testing.T) {
 	tachotest.Must(t, err)
 	starter.await("SELECT count() FROM engines", "4")
 	starter.kill()
-	if got := m.run("sql", "--format=csv", "SELECT count() AS n FROM engines"); got != "n\n4\n" || engineRuns() != "true" {
-		t.Errorf("after its starter was killed: %q, running %s", got, engineRuns())
+	if got := m.run("sql", "--format=csv", "SELECT count() AS n FROM engines"); got != "n\n4\n" || embeddedRuns() != "true" {
+		t.Errorf("after its starter was killed: %q, running %s", got, embeddedRuns())
 	}
 	tachotest.Must(t, holder.Process.Kill())
 	_ = holder.Wait()
-	tachotest.Eventually(t, "an engine after kill -9 of its last command", "false", engineRuns)
+	tachotest.Eventually(t, "ClickHouse after kill -9 of its last command", "false", embeddedRuns)
 }
 
 func TestThePromptRunsStatementsAndRemembersThem(t *testing.T) {

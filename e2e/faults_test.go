@@ -98,7 +98,7 @@ func TestSpoolLeftByAnotherDaemon(t *testing.T) {
 	m.serve().await("SELECT uuid FROM engines", "a")
 }
 
-// The data folder is a small filesystem that only the daemon and its engine see.
+// The data folder is a small filesystem that only the daemon and its ClickHouse see.
 func TestFullDisk(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)

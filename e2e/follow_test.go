@@ -34,10 +34,10 @@ func TestFirstRun(t *testing.T) {
 	d.expect(200, "<html", "GET", "/", "")
 	d.expect(200, "ok", "GET", "/readyz", "")
 
-	t.Log("a dead engine comes back with no request to prompt it")
+	t.Log("a dead ClickHouse comes back with no request to prompt it")
 	killed := m.embedded()
 	if !m.signalEmbedded(syscall.SIGKILL) {
-		t.Fatal("no engine runs")
+		t.Fatal("no ClickHouse runs")
 	}
 	tachotest.Eventually(t, "restarted", "true", func() string { return fmt.Sprint(m.embedded() != killed) })
 	d.await("SELECT count() FROM engines", "1")

@@ -28,7 +28,7 @@ func BenchmarkIdle(b *testing.B) {
 		d.awaitMetric(`tacho_records_total{kind="log_line"}`, func(lines float64) bool { return lines >= float64(20*read) })
 	}
 	time.Sleep(settle)
-	processes := map[string]int{"tacho": d.cmd.Process.Pid, "engine": m.embedded().PID}
+	processes := map[string]int{"tacho": d.cmd.Process.Pid, "clickhouse": m.embedded().PID}
 	before := map[string]time.Duration{}
 	for name, pid := range processes {
 		before[name], _ = consumption(b, pid)

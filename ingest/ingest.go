@@ -132,7 +132,8 @@ func (in *Ingester) Maintain(ctx context.Context) {
 			return nil
 		}
 		tidied = refreshed
-		return in.sink.Tidy(ctx)
+		// A backup that is under way may be about to copy what was replaced since the last time.
+		return in.sink.Tidy(ctx, refreshed.Add(-tidyEvery))
 	})
 }
 

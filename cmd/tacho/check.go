@@ -184,7 +184,7 @@ func (c *checker) checkUserSQL(ctx context.Context, storage *backend.Backend) {
 		c.say("warn", "user SQL", "/v1/query, Grafana and the console's SQL page will be refused: %v", err)
 	case !c.passes("user SQL", err):
 	case storage.Embedded != nil && !embedded.Confined():
-		c.say("warn", "user SQL", "this kernel cannot confine the engine, so only a check of each query keeps SQL from files: Linux 5.19 or later with Landlock can")
+		c.say("warn", "user SQL", "this kernel cannot confine ClickHouse, so only a check of each query keeps SQL from files: Linux 5.19 or later with Landlock can")
 	default:
 		c.say("ok", "user SQL", "runs as the read-only user %s", storage.Reader.Options().User)
 	}

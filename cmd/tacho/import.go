@@ -59,7 +59,7 @@ func (c *importCommand) run(command *cobra.Command, paths []string) error {
 	}
 	if os.Getenv("GOGC") == "" {
 		// The heap is a few large buffers with no pointers, so collecting early costs little.
-		debug.SetGCPercent(50)
+		debug.SetGCPercent(20)
 	}
 	options.Reparse, options.Patience = c.reparse, c.patience
 	bar := &progressBar{w: os.Stderr, drawn: began}

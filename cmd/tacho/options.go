@@ -28,12 +28,12 @@ type storageOptions struct {
 func (o *storageOptions) register(flags *pflag.FlagSet) {
 	o.engineMemory = embedded.DefaultMemoryLimit
 	flags.StringVar(&o.dataDir, "data-dir", defaultDataDir(), "`folder` for the embedded database, checkpoints and the spool")
-	flags.StringVar(&o.config.DSN, "clickhouse", "", "use this server, not the embedded engine: a `DSN` such as clickhouse://user:password@host:9000")
+	flags.StringVar(&o.config.DSN, "clickhouse", "", "use this server, not the embedded ClickHouse: a `DSN` such as clickhouse://user:password@host:9000")
 	flags.StringVar(&o.config.ReaderDSN, "clickhouse-reader", "", "`DSN` of a user on that server with only SELECT, for users' SQL")
 	flags.StringVar(&o.config.Database, "database", "", "`name` of the database (default: the DSN's, else "+backend.DefaultDatabase+")")
 	flags.StringVar(&o.config.Schema.Cluster, "cluster", "", "spread a new database over the ClickHouse cluster of this `name`")
 	flags.StringVar(&o.config.Embedded.Library, "engine-library", "", "`path` of chDB's libchdb.so (default: beside the executable, else fetched once)")
-	flags.Var(&o.engineMemory, "engine-memory", "memory cap of the embedded engine")
+	flags.Var(&o.engineMemory, "engine-memory", "memory cap of the embedded ClickHouse")
 }
 
 // registerRetention is for the commands that write.

@@ -36,7 +36,7 @@ SHOW TABLES lists the views, and DESCRIBE engines explains the columns of one.`,
 	}
 	c.storage.register(command.Flags())
 	c.output.register(command.Flags())
-	command.Flags().BoolVar(&c.connect, "connect", false, "print how to connect another SQL client to the embedded engine")
+	command.Flags().BoolVar(&c.connect, "connect", false, "print how to connect another SQL client to the embedded ClickHouse")
 	return command
 }
 
@@ -75,7 +75,7 @@ func (c *sqlCommand) run(command *cobra.Command, args []string) (err error) {
 
 func printConnection(ctx context.Context, w io.Writer, store *backend.Backend) error {
 	if store.Embedded == nil {
-		return usageErrorf("--connect is for the embedded engine; reach the server in --clickhouse as you always do")
+		return usageErrorf("--connect is for the embedded ClickHouse; reach the server in --clickhouse as you always do")
 	}
 	if err := store.DB.Ping(ctx); err != nil {
 		return err

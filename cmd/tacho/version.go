@@ -25,7 +25,7 @@ func newVersionCommand() *cobra.Command {
 	var stated string
 	command := &cobra.Command{
 		Use:     "version",
-		Short:   "Name the build and the embedded engine",
+		Short:   "Name the build and the embedded ClickHouse",
 		Example: "  tacho version",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {

@@ -21,7 +21,7 @@ mkdir -p "$TREE/grafana"
 
 go build -trimpath -ldflags "-s -w -X main.version=v$VERSION" -o "$TREE/tacho" ./cmd/tacho
 
-# The first query fetches the engine library if need be, and shows that it runs.
+# The first query fetches the ClickHouse library if need be, and shows that it runs.
 "$TREE/tacho" sql --data-dir "$WORK/data" 'SELECT 1' >/dev/null
 install -m 644 "$("$TREE/tacho" version | sed -n 's/^engine: [^,]*, //p')" "$TREE/libchdb.so"
 

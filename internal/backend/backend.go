@@ -80,7 +80,7 @@ func (c Config) logins() (writer, reader *store.Options, err error) {
 		reader = &parsed
 	}
 	if reader != nil && writer == nil {
-		return nil, nil, errors.New("--clickhouse-reader needs --clickhouse: the embedded engine has its own reader")
+		return nil, nil, errors.New("--clickhouse-reader needs --clickhouse: the embedded ClickHouse has its own reader")
 	}
 	if c.Schema.Cluster != "" && writer == nil {
 		return nil, nil, errors.New("--cluster needs --clickhouse, naming any server of the cluster")
@@ -140,8 +140,8 @@ func (c Config) upgrade(ctx context.Context, login store.Options, shards []store
 	return c.Upgrade(ctx, db)
 }
 
-// Reach fails if a server cannot be used, or the embedded engine's library
-// cannot be had. It does not wait for that engine to start.
+// Reach fails if a server cannot be used, or the embedded ClickHouse's library
+// cannot be had. It does not wait for that server to start.
 func (b *Backend) Reach(ctx context.Context) error {
 	if b.Embedded == nil {
 		return b.DB.Ping(ctx)
@@ -152,12 +152,12 @@ func (b *Backend) Reach(ctx context.Context) error {
 
 func (b *Backend) loopback(login embedded.Login) store.Options {
 	return store.Options{
-		Addresses: []string{"the embedded engine"}, Dial: b.Embedded.Dial, Unconfined: !embedded.Confined(),
+		Addresses: []string{"the embedded ClickHouse"}, Dial: b.Embedded.Dial, Unconfined: !embedded.Confined(),
 		User: login.User, Password: login.Password, Settings: map[string]string{},
 	}
 }
 
-// Close drops the connections and lets go of the embedded engine.
+// Close drops the connections and lets go of the embedded ClickHouse.
 func (b *Backend) Close() {
 	if b.Reader != nil {
 		_ = b.Reader.Close()

@@ -100,7 +100,7 @@ func TestAServerIsReachedAndEachFailureIsNamed(t *testing.T) {
 		}
 	}
 	if now, err := b.Embedded.Join(t.Context()); err != nil || now != process {
-		t.Errorf("the failed logins ended the engine: %v, %v", now, err)
+		t.Errorf("the failed logins ended ClickHouse: %v, %v", now, err)
 	}
 }
 
@@ -139,7 +139,7 @@ func TestTheEmbeddedEngineKeepsToItself(t *testing.T) {
 func TestAnEngineThatCannotStartSaysWhy(t *testing.T) {
 	library := tachotest.File(t, "libchdb.so", "not a library")
 	err := ping(t, backend.Config{Embedded: embedded.Options{DataDir: filepath.Dir(library), Library: library}})
-	if err == nil || !strings.Contains(err.Error(), "load the engine library") {
+	if err == nil || !strings.Contains(err.Error(), "load the ClickHouse library") {
 		t.Errorf("got %v", err)
 	}
 }

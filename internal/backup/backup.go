@@ -1,5 +1,5 @@
 // Package backup copies Tacho's tables to a file and back, through plain
-// SELECT and INSERT, so that it works alike for the embedded engine and a
+// SELECT and INSERT, so that it works alike for the embedded ClickHouse and a
 // server, and from one to the other.
 //
 // A backup is a zstd-compressed tar: manifest.json, then each table's rows as

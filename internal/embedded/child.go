@@ -73,7 +73,7 @@ func host(library, dataDir string, arguments []string) error {
 	}
 	arguments = append(arguments, poseAsInteractive()...)
 	if err := confine(filepath.Join(dataDir, storageDir), library); err != nil {
-		return fmt.Errorf("confine the engine to its folder: %w", err)
+		return fmt.Errorf("confine ClickHouse to its folder: %w", err)
 	}
 	return clickhouse(append(arguments, "--query", fmt.Sprintf(serveQuery, ends[0]))...)
 }
@@ -115,7 +115,7 @@ func awaitLastCommand(startLock *os.File) {
 func Load(library string) (func(arguments ...string) error, error) {
 	handle, err := purego.Dlopen(library, purego.RTLD_LAZY)
 	if err != nil {
-		return nil, fmt.Errorf("load the engine library: %w", err)
+		return nil, fmt.Errorf("load the ClickHouse library: %w", err)
 	}
 	var (
 		setSignalHandlers func(enabled int32)

@@ -63,7 +63,7 @@ func FindLibrary(stated string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("the engine library is not in %s: %w", strings.Join(candidates, ", "), os.ErrNotExist)
+	return "", fmt.Errorf("the ClickHouse library is not in %s: %w", strings.Join(candidates, ", "), os.ErrNotExist)
 }
 
 // Library is FindLibrary, but fetches a missing library into the user's
@@ -75,7 +75,7 @@ func Library(ctx context.Context, stated string, progress io.Writer) (string, er
 	}
 	pkg, ok := packages[runtime.GOOS+"/"+runtime.GOARCH]
 	if !ok {
-		return "", fmt.Errorf("no engine library is pinned for %s/%s.\n%s", runtime.GOOS, runtime.GOARCH, otherWays)
+		return "", fmt.Errorf("no ClickHouse library is pinned for %s/%s.\n%s", runtime.GOOS, runtime.GOARCH, otherWays)
 	}
 	if path, err = cachedLibrary(); err == nil {
 		err = pkg.install(ctx, path, progress)

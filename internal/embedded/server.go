@@ -121,7 +121,7 @@ func (s *Server) Join(ctx context.Context) (Process, error) {
 		return Process{}, ctx.Err()
 	}
 	if s.closed {
-		return Process{}, errors.New("the embedded engine is closed")
+		return Process{}, errors.New("the embedded ClickHouse is closed")
 	}
 	if s.held != nil {
 		if s.held.alive() {

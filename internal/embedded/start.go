@@ -49,7 +49,7 @@ func (s *Server) startOnce(ctx context.Context, held *hold) error {
 	// This waits for a server that is still shutting down.
 	alive, err := filesystem.Lock(ctx, s.path(aliveLockFile))
 	if err != nil {
-		return fmt.Errorf("an earlier engine (process %d) has not left: %w", held.process.PID, err)
+		return fmt.Errorf("an earlier ClickHouse (process %d) has not left: %w", held.process.PID, err)
 	}
 	defer func() { _ = alive.Close() }()
 

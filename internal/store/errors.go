@@ -56,7 +56,7 @@ func (db *DB) CheckVersion() error {
 		return db.explain(err)
 	}
 	if v := server.Version; v.Major < leastMajor || v.Major == leastMajor && v.Minor < leastMinor {
-		return SetupErrorf("ClickHouse at %s is version %s, and Tacho needs %d.%d or later: upgrade it, or leave out --clickhouse to use the embedded engine",
+		return SetupErrorf("ClickHouse at %s is version %s, and Tacho needs %d.%d or later: upgrade it, or leave out --clickhouse to use the embedded ClickHouse",
 			db.where(), v, leastMajor, leastMinor)
 	}
 	return nil

@@ -88,6 +88,8 @@ func Backend(t testing.TB) *backend.Backend {
 	if err := b.DB.Ping(t.Context()); err != nil {
 		t.Fatal(err)
 	}
+	// Hundreds of idle tables would slow the later tests.
+	t.Cleanup(func() { _ = b.DB.Exec(context.Background(), "DROP DATABASE "+b.DB.Name()+" SYNC") })
 	return b
 }
 

@@ -51,7 +51,7 @@ CREATE TABLE IF NOT EXISTS source_copies (
     version         UInt64
 ) ENGINE = ReplacingMergeTree(version)
 ORDER BY (source_id, origin_id)
-SETTINGS index_granularity = 512;
+SETTINGS index_granularity = 512, min_parts_to_merge_at_once = 10;
 
 -- Each piece's place in its log, and which of its facts are current. Writing a row switches all of them at once.
 -- shard by: source_id
@@ -81,7 +81,7 @@ CREATE TABLE IF NOT EXISTS stream_pieces (
     version    UInt128 MATERIALIZED bitShiftLeft(toUInt128(derivation), 64) + written_at
 ) ENGINE = ReplacingMergeTree(version)
 ORDER BY (piece_id, source_id)
-SETTINGS index_granularity = 512;
+SETTINGS index_granularity = 512, min_parts_to_merge_at_once = 10;
 
 -- The piece of each reading of a file that turned out not to be the first with its first line.
 -- shard by: reading_id

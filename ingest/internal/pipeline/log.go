@@ -33,8 +33,10 @@ type LogChunk struct {
 	// Tail is what no record holds yet, and Length counts it.
 	Tail   logs.Edge
 	Length int64
-	More   bool  // the piece is known to go on
-	Hole   int64 // the NULs before offset 0
+	More   bool // the piece is known to go on
+	// MidLine says that its next line has begun, so that another chunk is sure to follow.
+	MidLine bool
+	Hole    int64 // the NULs before offset 0
 	// Inherited is the interpreter's state at From, if the checkpoint is from schema 5.
 	Inherited []byte
 }
@@ -102,6 +104,7 @@ func (r *Reader) feedLog(batch *Batch, chunk source.Chunk) (used int, _ error) {
 	s.Log.Counted = max(lines, s.Log.Counted)
 
 	c.LogState, c.To, c.Length, c.More = s.Log.LogState, to, length, chunk.End == source.More
+	c.MidLine = c.More && used < len(text)
 	c.Spans, c.Tail = append(c.Spans, [2]int{first, batch.Records.Len()}), r.lines.Tail(to, withoutMark(to, unfinished))
 	batch.otherBytes += len(unfinished)
 	return used, nil

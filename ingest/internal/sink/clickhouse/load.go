@@ -23,8 +23,7 @@ func (u *update) load(ctx context.Context, query string, ids []uint64) (pieces m
 		if slices.ContainsFunc(u.copies[c.Piece], func(loaded *identity.Copy) bool { return loaded.OriginID == c.OriginID }) {
 			return true
 		}
-		u.copies[c.Piece], u.storedTo[c.Piece] = append(u.copies[c.Piece], c), max(u.storedTo[c.Piece], c.Whole)
-		u.storedRecords[c.Piece] = max(u.storedRecords[c.Piece], c.Records)
+		u.addCopy(c)
 		added[c.Piece] = len(u.placements[c.Piece]) == 0
 		return false
 	})
@@ -36,6 +35,11 @@ func (u *update) load(ctx context.Context, query string, ids []uint64) (pieces m
 		u.placements[p.Piece] = append(u.placements[p.Piece], p)
 	}
 	return pieces, err
+}
+
+func (u *update) addCopy(c *identity.Copy) {
+	u.copies[c.Piece], u.storedTo[c.Piece] = append(u.copies[c.Piece], c), max(u.storedTo[c.Piece], c.Whole)
+	u.storedRecords[c.Piece] = max(u.storedRecords[c.Piece], c.Records)
 }
 
 // loadStreams returns the copies of the streams' pieces, and of every stream that shares a piece with those.

@@ -40,7 +40,11 @@ type update struct {
 
 	changedCopies     map[*identity.Copy]bool
 	changedPlacements map[*placement]bool
+	heldBatches       int
 }
+
+// maxHeld is how many batches in the middle of a large file share their small inserts.
+const maxHeld = 8
 
 func (s *Sink) newUpdate() *update {
 	if s.unsettled == nil {
@@ -52,7 +56,17 @@ func (s *Sink) newUpdate() *update {
 		reread: map[uint64]bool{}, outdated: map[uint64]bool{},
 		changedCopies: map[*identity.Copy]bool{}, changedPlacements: map[*placement]bool{},
 	}
-	s.logRows.Reset()
+	if h := s.held; h == nil {
+		s.logRows.Reset()
+	} else {
+		u.placements, u.changedCopies, u.changedPlacements, u.heldBatches = h.placements, h.changedCopies, h.changedPlacements, h.heldBatches
+		for _, copies := range h.copies {
+			for _, c := range copies {
+				u.addCopy(c)
+			}
+		}
+	}
+	s.held = nil
 	s.logRows.Begin(u.now)
 	return u
 }
@@ -81,6 +95,9 @@ func (s *Sink) writeLogs(ctx context.Context, batch *pipeline.Batch) error {
 	if err != nil {
 		return err
 	}
+	if c := chunks[0]; len(chunks) == 1 && len(streams) == 0 && c.MidLine && !c.LogChunk.Piece.Followed && !s.Reparse && u.heldBatches < maxHeld {
+		return u.hold(ctx, claims)
+	}
 	type movedReading struct {
 		Reading uint64 `ch:"reading_id"`
 		Piece   uint64 `ch:"source_id"`
@@ -108,6 +125,17 @@ func (s *Sink) writeLogs(ctx context.Context, batch *pipeline.Batch) error {
 	return nil
 }
 
+// hold stores only lines and claims. If the rest is lost, the reading's next chunk derives it again from those lines.
+func (u *update) hold(ctx context.Context, claims []identity.Claim) error {
+	lines := u.logRows.Lines()
+	if err := u.insert(ctx, lines, rows.Of("source_claims", claims)); err != nil {
+		return err
+	}
+	lines.Input.Reset()
+	u.held, u.heldBatches = u, u.heldBatches+1
+	return nil
+}
+
 // addChunks notes the chunks in their copies, and derives those that only add to the end
 // of a log. It returns the streams of the others.
 func (u *update) addChunks(ctx context.Context, chunks []*chunk) ([]uint64, error) {
@@ -118,6 +146,7 @@ func (u *update) addChunks(ctx context.Context, chunks []*chunk) ([]uint64, erro
 			involved[left] = true
 		}
 	}
+	maps.DeleteFunc(involved, func(piece uint64, _ bool) bool { return u.copies[piece] != nil })
 	if _, err := u.load(ctx, "copies of pieces", keys(involved)); err != nil {
 		return nil, err
 	}

@@ -7,15 +7,12 @@ import (
 	"time"
 )
 
-// supersededFor leaves a backup that is under way the facts that it is about to copy.
-const supersededFor = time.Hour
-
 // Settle looks again at the streams that were arranged since the last call, which another process
 // may have added to at the same moment, and finds the captures that overlap.
 func (s *Sink) Settle(ctx context.Context) error {
 	s.logsTurn.Lock()
 	defer s.logsTurn.Unlock()
-	if len(s.unsettled)+len(s.captured) == 0 {
+	if len(s.unsettled)+len(s.captured) == 0 && s.held == nil {
 		return nil
 	}
 	u := s.newUpdate()
@@ -64,9 +61,9 @@ func (s *Sink) rearrange(ctx context.Context, query string, arguments ...any) (i
 	return len(streams), nil
 }
 
-// Tidy deletes the facts that later derivations have replaced. Schema 5's stay, because they hold its ids.
-func (s *Sink) Tidy(ctx context.Context) error {
-	current, err := selectAll[idPair](ctx, s, "superseded", time.Now().Add(-supersededFor).UnixNano())
+// Tidy deletes the facts that other derivations replaced before some time. Schema 5's stay, because they hold its ids.
+func (s *Sink) Tidy(ctx context.Context, before time.Time) error {
+	current, err := selectAll[idPair](ctx, s, "superseded", before.UnixNano())
 	if err != nil {
 		return err
 	}

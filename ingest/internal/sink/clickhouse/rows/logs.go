@@ -138,10 +138,15 @@ func (l *Logs) Size() int {
 	return len(l.lines.message.encoded) + l.lines.boot.Rows()*line + len(l.facts.settings.Buf) + (l.facts.subject.Rows()+l.stats.boot.Rows())*fact
 }
 
+// Lines is the first of Blocks.
+func (l *Logs) Lines() store.Block {
+	return store.Block{Table: "log_lines", Input: l.lines.input(), KeepDuplicates: true}
+}
+
 // Blocks gives the inserts, which are valid until Reset.
 func (l *Logs) Blocks() []store.Block {
 	return []store.Block{
-		{Table: "log_lines", Input: l.lines.input(), KeepDuplicates: true},
+		l.Lines(),
 		{Table: "log_facts", Input: l.facts.input()},
 		{Table: "log_stats", Input: l.stats.input()},
 		{Table: "log_extents", Input: extentInput(l.extents)},
