@@ -10,6 +10,7 @@ import (
 	"context"
 	"encoding/binary"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 )
@@ -72,7 +73,7 @@ func Resolve(ctx context.Context, ledger Ledger, readings []*Reading) (late []Cl
 			now   []Claim
 		)
 		for _, r := range readings {
-			claims := append(known[r.Piece][:len(known[r.Piece]):len(known[r.Piece])], own[r.Piece]...)
+			claims := slices.Concat(known[r.Piece], own[r.Piece])
 			if piece, line, parted := r.parting(claims); parted {
 				if mine := r.claim; mine != nil {
 					mine.Withdrawn, mine.MovedTo = 1, piece
