@@ -30,6 +30,13 @@ func TestLogsThatBeginAlike(t *testing.T) {
 			{"SELECT host FROM boots", "h2"}, {"SELECT host, count() FROM logs GROUP BY host ORDER BY host", "h1|3", "h2|6"},
 		})
 	})
+	t.Run("where one was rotated before they differ", func(t *testing.T) {
+		a := cutAt(script(server("llama")), 1)
+		inEveryWay(t, map[string]string{"a.log.1": a[0], "a.log": a[1], "b.log": script(server("qwen"))}, answers{
+			{"SELECT basename(path), model, toString(started_at) LIKE '%:00.000' FROM boots ORDER BY ALL", "a.log|llama|1", "b.log|qwen|1"},
+			{"SELECT left(basename(path), 5), count() FROM logs GROUP BY ALL ORDER BY ALL", "a.log|3", "b.log|3"},
+		})
+	})
 	t.Run("where one ends inside another line", func(t *testing.T) {
 		inEveryWay(t, map[string]string{"a.log": image + "RuntimeError: Failed to infer device type", "b.log": image + script(up)}, answers{
 			{"SELECT basename(path), outcome FROM boots ORDER BY ALL", "a.log|failed", "b.log|ready"}, {"SELECT count() FROM logs", "10"},

@@ -65,6 +65,12 @@ func (c *Copy) Revise() { c.Version = max(c.Version+1, uint64(c.Length)<<16) }
 
 func (c *Copy) piped() bool { return c.Origin.Path == source.Pipe }
 
+// endsBefore is true of a rotated file that the other copy goes on from. Its own stream goes on elsewhere,
+// and only a wrapper's times could show that the two go on alike.
+func (c *Copy) endsBefore(other *Copy) bool {
+	return c.Age > 0 && c.Length < other.Whole && c.FirstWrapped == 0 && !c.Kept
+}
+
 // apart reports whether two copies with the same whole lines are different logs.
 func apart(a, b *Copy) bool {
 	s, t := a.Stream, b.Stream
@@ -77,6 +83,8 @@ func apart(a, b *Copy) bool {
 		return true
 	case s.Run != "" && t.Run != "":
 		return s.Run != t.Run
+	case a.StreamID != b.StreamID && (a.endsBefore(b) || b.endsBefore(a)):
+		return true
 	}
 	bothStated := a.Origin.Rank == source.Stated && b.Origin.Rank == source.Stated
 	return bothStated && a.Origin.Host != b.Origin.Host && (a.FirstTime == 0 || b.FirstTime == 0)

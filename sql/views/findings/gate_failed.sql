@@ -1,7 +1,7 @@
 -- When each log was last seen to grow: the only date that a log without times has.
 CREATE OR REPLACE VIEW _read_times (source_id UInt64, read_at DateTime64(3, 'UTC')) AS
 SELECT if(log_id GLOBAL IN (SELECT id FROM _shared_ids), bitXor(log_id, log_salt), log_id) AS source_id, toDateTime64(fromUnixTimestamp64Nano(max(seen_at)), 3, 'UTC') AS read_at
-FROM (SELECT * FROM _pieces) AS p
+FROM (SELECT * FROM _placements) AS p
 INNER JOIN (SELECT source_id AS piece_id, seen_at FROM source_copies) AS c USING piece_id
 GROUP BY source_id;
 
