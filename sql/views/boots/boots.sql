@@ -1,11 +1,11 @@
 -- One row per attempt of vLLM or SGLang to start, failed ones too, as its log tells it.
 CREATE OR REPLACE VIEW boots (
-    boot_id String COMMENT 'Made from the content of the log, so it survives a re-import.',
+    boot_id String COMMENT 'Made from the content of the log, so it survives a re-import and later rotations.',
     engine String COMMENT 'vllm or sglang.',
     engine_id Nullable(String) COMMENT 'Its row in engines, where exactly one of that host and version started during the boot.',
     host String COMMENT 'The machine; empty if unknown.',
     labels Map(String, String) COMMENT 'Labels given at ingestion.',
-    path String COMMENT 'The log that it was read from.',
+    path String COMMENT 'The log that its last line was read from.',
     workload Nullable(String) COMMENT 'The label of that name; else, in a pod, NAMESPACE/OWNER; else the label job_name; else the model. It ties restarts and replicas together.',
     version Nullable(String) COMMENT 'The engine''s version. SGLang does not log it.',
     model Nullable(String) COMMENT 'The name or path of the model.',
