@@ -55,7 +55,7 @@ func (db *DB) insert(ctx context.Context, statement string, block Block) error {
 		reused := db.inserters.Stat().IdleResources() > 0
 		client, err := db.inserters.Acquire(ctx)
 		if err != nil {
-			return db.explain(err)
+			return fmt.Errorf("insert into %s: %w", block.Table, db.explain(err))
 		}
 		err = client.Do(ctx, ch.Query{Body: statement, Input: block.Input, Settings: []ch.Setting{
 			{Key: "optimize_on_insert", Value: strconv.FormatBool(!block.KeepDuplicates)},

@@ -37,3 +37,21 @@ func TestALogOfManyBatchesIsWholeAfterAnInterruptedImport(t *testing.T) {
 		tachotest.Expect(t, db, query, "40|40|(40,79960)")
 	}
 }
+
+func TestAWriteThatWasCutBetweenItsLastInsertsIsMended(t *testing.T) {
+	for _, table := range []string{"source_copies", "stream_pieces"} {
+		t.Run(table, func(t *testing.T) {
+			t.Parallel()
+			db, log := tachotest.DB(t), cutAt(script(up+stats+stats+stats+oom), 3, 5)
+			importUpTo := func(n int) {
+				ingesttest.Import(t, db, ingest.Options{Stdin: strings.NewReader(strings.Join(log[:n], ""))}, "-")
+			}
+			importUpTo(1)
+			tachotest.Must(t, db.Exec(t.Context(), "CREATE TABLE before CLONE AS "+table))
+			importUpTo(2)
+			tachotest.Must(t, db.Exec(t.Context(), "EXCHANGE TABLES before AND "+table))
+			importUpTo(3)
+			tachotest.Expect(t, db, "SELECT outcome, (SELECT count() FROM engine_stats), count() FROM boots JOIN logs USING boot_id GROUP BY outcome", "crashed|3|7")
+		})
+	}
+}
