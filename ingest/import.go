@@ -55,7 +55,7 @@ func (in *Ingester) Import(ctx context.Context, paths ...string) (Summary, error
 		}
 		_, err = run.readAll(ctx, again, true)
 	}
-	if run.Summary.Failed = slices.Concat(problems, run.Failed); err == nil {
+	if run.Failed = slices.Concat(problems, run.Failed); err == nil {
 		err = run.finish(ctx)
 	}
 	if err != nil || run.Records["start"]+run.Records["heartbeat"] == 0 {
