@@ -125,13 +125,28 @@ func (c *chaos) verify(d *daemon) {
 
 	uncut := newMachine(c.TB)
 	uncut.run("import", c.path("uncut"))
-	for _, view := range []string{"boots", "engine_stats", "logs"} {
-		query := "SELECT count(), toString(sum(cityHash64(formatRow('TSV', * EXCEPT path)))) FROM " + view
-		want := strings.ReplaceAll(uncut.csv(query), ",", " ")
-		d.await(query, want)
-		c.Logf("%s: %s rows, equal to those of the uncut logs, ids included", view, strings.Fields(want)[0])
+	for view, order := range map[string]string{"boots": "first_offset", "engine_stats": "offset", "logs": "offset"} {
+		rows := func(m *machine) []string {
+			return strings.Split(m.csv("SELECT * EXCEPT path FROM "+view+" ORDER BY source_id, "+order), "; ")
+		}
+		want := rows(uncut)
+		tachotest.Eventually(c, "the difference in "+view, "", func() string { return firstDifferences(want, rows(c.machine)) })
+		c.Logf("%s: %d rows, equal to those of the uncut logs, ids included", view, len(want))
 	}
 	d.await("SELECT countIf(cause = 'cuda_oom' AND outcome = 'crashed') FROM boots", fmt.Sprint(c.perWriter/linesPerBoot*logWriters))
+}
+
+func firstDifferences(want, got []string) string {
+	var found []string
+	for i := range min(len(want), len(got)) {
+		if want[i] != got[i] {
+			found = append(found, fmt.Sprintf("row %d: %s in place of %s", i, got[i], want[i]))
+		}
+	}
+	if len(found) == 0 && len(got) == len(want) {
+		return ""
+	}
+	return fmt.Sprintf("%d rows for %d, %d unequal: %s", len(got), len(want), len(found), strings.Join(found[:min(len(found), 6)], "; "))
 }
 
 // chunks spreads a writer's records over all the kills, a few at a time.

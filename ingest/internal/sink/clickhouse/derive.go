@@ -69,6 +69,7 @@ func (d *derivation) run(ctx context.Context, where placement, input []byte) ([]
 		}
 	}
 	if d.next.Input = hash; again {
+		d.doubt(old)
 		n := &d.next
 		n.Derivation = max(uint64(d.now.UnixNano()), n.Derivation, d.lastDerivation) + 1
 		n.Rules, n.Length, n.TailEnd, n.State, n.Names, d.lastDerivation = d.Logs.Rules.Hash, s.skip, 0, string(input), nil, n.Derivation
@@ -78,6 +79,16 @@ func (d *derivation) run(ctx context.Context, where placement, input []byte) ([]
 	}
 	d.interpreter.NextFile(s.next)
 	return d.interpreter.State(), nil
+}
+
+// doubt makes sure that a stored piece is derived again if this update fails. Lines are replaced in place,
+// so they would keep its boots even if the piece's input returned to what it was.
+func (u *update) doubt(p *placement) {
+	if stored, ok := u.loaded[p]; ok {
+		stored.Input, stored.Last, stored.WrittenAt = 0, false, stored.WrittenAt+1
+		u.doubted = append(u.doubted, stored)
+		delete(u.loaded, p)
+	}
 }
 
 // canReadAgain is false if lines have expired. The piece's facts then stay as they are.

@@ -32,7 +32,7 @@ func (u *update) load(ctx context.Context, query string, ids []uint64) (pieces m
 	}
 	placements, err := selectByID[placement](ctx, u.Sink, "placements", slices.DeleteFunc(keys(added), func(piece uint64) bool { return !added[piece] }))
 	for _, p := range placements {
-		u.placements[p.Piece] = append(u.placements[p.Piece], p)
+		u.placements[p.Piece], u.loaded[p] = append(u.placements[p.Piece], p), *p
 		// Its copy is inserted at the same moment, so a crash or another process can leave that behind.
 		if p.Source == p.Piece {
 			u.storedTo[p.Piece] = max(u.storedTo[p.Piece], p.Length)

@@ -40,7 +40,10 @@ type update struct {
 
 	changedCopies     map[*identity.Copy]bool
 	changedPlacements map[*placement]bool
-	heldBatches       int
+	// loaded are the placements as they are stored, and doubted those of them whose lines are about to change.
+	loaded      map[*placement]placement
+	doubted     []placement
+	heldBatches int
 }
 
 // maxHeld is how many batches in the middle of a large file share their small inserts.
@@ -54,12 +57,13 @@ func (s *Sink) newUpdate() *update {
 		Sink: s, now: time.Now(), copies: map[uint64][]*identity.Copy{}, placements: map[uint64][]*placement{},
 		chunks: map[uint64][]*chunk{}, derived: map[uint64][2]int64{}, storedTo: map[uint64]int64{}, storedRecords: map[uint64]int64{},
 		reread: map[uint64]bool{}, outdated: map[uint64]bool{},
-		changedCopies: map[*identity.Copy]bool{}, changedPlacements: map[*placement]bool{},
+		changedCopies: map[*identity.Copy]bool{}, changedPlacements: map[*placement]bool{}, loaded: map[*placement]placement{},
 	}
 	if h := s.held; h == nil {
 		s.logRows.Reset()
 	} else {
-		u.placements, u.changedCopies, u.changedPlacements, u.heldBatches = h.placements, h.changedCopies, h.changedPlacements, h.heldBatches
+		u.placements, u.loaded, u.heldBatches = h.placements, h.loaded, h.heldBatches
+		u.changedCopies, u.changedPlacements = h.changedCopies, h.changedPlacements
 		for _, copies := range h.copies {
 			for _, c := range copies {
 				u.addCopy(c)
@@ -276,6 +280,10 @@ func (u *update) commit(ctx context.Context, with ...store.Block) error {
 
 func (u *update) flushRows(ctx context.Context, with ...store.Block) error {
 	defer u.logRows.Reset()
+	if err := u.insert(ctx, rows.Of("stream_pieces", u.doubted)); err != nil {
+		return err
+	}
+	u.doubted = nil
 	return u.insert(ctx, append(u.logRows.Blocks(), with...)...)
 }
 
