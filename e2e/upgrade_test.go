@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -109,15 +110,19 @@ func TestWhatTheLastReleaseStoredOpensWhole(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for limit, kills := 200*time.Millisecond, 0; ; limit, kills = limit+time.Duration(random.IntN(120))*time.Millisecond, kills+1 {
 		cmd := m.command("sql", "SELECT 1")
+		var output bytes.Buffer
+		cmd.Stderr = &output
 		tachotest.Must(t, cmd.Start())
-		killer := time.AfterFunc(limit, func() {
-			_ = cmd.Process.Kill()
-			m.signalEmbedded(syscall.SIGKILL)
-		})
+		killer := time.AfterFunc(limit, func() { _ = cmd.Process.Kill() })
 		if err := cmd.Wait(); killer.Stop() {
-			tachotest.Must(t, err)
-			t.Logf("%d kills", kills)
+			if t.Logf("%d kills", kills); err != nil {
+				t.Fatalf("%v: %s", err, &output)
+			}
 			break
+		}
+		// Or the next command could join a server that is about to die.
+		for m.signalEmbedded(syscall.SIGKILL) {
+			time.Sleep(100 * time.Millisecond)
 		}
 	}
 	check(m, "upgraded")

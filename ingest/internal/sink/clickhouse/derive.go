@@ -70,6 +70,7 @@ func (d *derivation) run(ctx context.Context, where placement, input []byte) ([]
 	}
 	if d.next.Input = hash; again {
 		d.doubt(old)
+		d.logRows.Again()
 		n := &d.next
 		n.Derivation = max(uint64(d.now.UnixNano()), n.Derivation, d.lastDerivation) + 1
 		n.Rules, n.Length, n.TailEnd, n.State, n.Names, d.lastDerivation = d.Logs.Rules.Hash, s.skip, 0, string(input), nil, n.Derivation

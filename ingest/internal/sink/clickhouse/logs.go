@@ -303,5 +303,5 @@ func (u *update) dropReparsedLines(ctx context.Context) error {
 		}
 	}
 	_, omitted, whole := u.logRows.LineVersions()
-	return u.deleteAny(ctx, "log_lines", ranges, fmt.Sprintf("tail_end = 0 AND version NOT IN (%d, %d)", omitted, whole))
+	return u.deleteAny(ctx, "log_lines", ranges, fmt.Sprintf("tail_end = 0 AND version < if(version >= %d, %d, %d)", rows.WholeLine, whole, omitted))
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/tachograph/tacho/internal/store"
 )
 
+// WholeLine is below the version of every line that is finished and has its text, and above all others.
+const WholeLine uint64 = 4 << 60
+
 // A Target says whose rows follow.
 type Target struct {
 	Source, Derivation uint64
@@ -24,6 +27,7 @@ type Target struct {
 type Logs struct {
 	target  Target
 	now     time.Time
+	rounds  uint64
 	lines   lineColumns
 	facts   factColumns
 	stats   statsColumns
@@ -39,17 +43,21 @@ type targetExtent struct {
 }
 
 // Begin starts a write. Its lines replace those of earlier ones.
-func (l *Logs) Begin(now time.Time) { l.now = now }
+func (l *Logs) Begin(now time.Time) { l.now, l.rounds = now, 0 }
+
+// Again makes the lines that follow replace those of this write too. ClickHouse may keep either of two with one version.
+func (l *Logs) Again() { l.rounds++ }
 
 // SetTarget says whose rows follow.
 func (l *Logs) SetTarget(target Target) {
 	l.target, l.bySubject, l.last = target, map[uint64]*targetExtent{}, nil
 }
 
-// LineVersions rank the rows of one line: unfinished, without its text, and whole. All rank above schema 5's.
+// LineVersions are the least of this write. They rank the rows of one line:
+// unfinished, without its text, and whole. All rank above schema 5's.
 func (l *Logs) LineVersions() (unfinished, omitted, whole uint64) {
 	now := uint64(l.now.UnixMicro())
-	return 2<<60 | now, 3<<60 | now, 4<<60 | now
+	return 2<<60 | now, 3<<60 | now, WholeLine | now
 }
 
 // version ranks the facts or statistics of one key: those that say more, then those of a finished line, then the later.
@@ -75,7 +83,7 @@ func (l *Logs) Line(r *logs.Record) {
 		version = omitted
 	}
 	c := &l.lines
-	c.place.append(l.target, r.Offset, r.Time, version)
+	c.place.append(l.target, r.Offset, r.Time, version+l.rounds)
 	c.header.append(r)
 	c.level.Append(uint8(r.Level))
 	c.traits.Append(uint8(r.Traits))
