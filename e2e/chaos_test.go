@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -127,7 +128,8 @@ func (c *chaos) verify(d *daemon) {
 	uncut.run("import", c.path("uncut"))
 	for view, order := range map[string]string{"boots": "first_offset", "engine_stats": "offset", "logs": "offset"} {
 		rows := func(m *machine) []string {
-			return strings.Split(m.csv("SELECT * EXCEPT path FROM "+view+" ORDER BY source_id, "+order), "; ")
+			table := m.run("sql", "--format=csv", "SELECT * EXCEPT path FROM "+view+" ORDER BY source_id, "+order)
+			return slices.Collect(strings.Lines(table))[1:]
 		}
 		want := rows(uncut)
 		tachotest.Eventually(c, "the difference in "+view, "", func() string { return firstDifferences(want, rows(c.machine)) })
