@@ -37,7 +37,7 @@ func execute(ctx context.Context, login store.Options, database string, steps []
 	return withDatabase(login, database, func(db *store.DB) error { return run(ctx, db, steps) })
 }
 
-// run makes several tables and views at once, each after those that it names, which halves a first start.
+// run makes several tables and views at once, each after those that it names, to shorten a first start.
 // Any other statement runs alone.
 func run(ctx context.Context, db *store.DB, steps []step) error {
 	for len(steps) > 0 {
