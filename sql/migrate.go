@@ -11,6 +11,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -30,6 +31,8 @@ type Options struct {
 	Retention Retention
 	// Scratch is for a new database that only explains some logs, and is then thrown away.
 	Scratch bool
+	// Later, if set, is handed what remains to do for a new database once that can store facts: its derived tables and views.
+	Later func(finish func(context.Context) error)
 }
 
 // Each server has its own schema_versions, written when everything else is in place.
@@ -109,7 +112,9 @@ func (d definition) apply(ctx context.Context, login store.Options, options Opti
 	if upgrade {
 		// The plan's hash is recorded before the state, so after a crash between them the rebuild is asked for already.
 		last := append(d.planSteps(found.version > 0 && there.planHash != xxh3.HashString(d.plan)), wanted.steps()...)
-		if nodes.name == "" {
+		if nodes.name == "" && found.version == 0 && options.Later != nil {
+			return nil, d.begin(ctx, login, options, last)
+		} else if nodes.name == "" {
 			err = d.upgradeServer(ctx, login, found, last)
 		} else {
 			err = d.upgradeCluster(ctx, login, nodes, wanted, last)
@@ -161,11 +166,32 @@ func (d definition) upgradeServer(ctx context.Context, login store.Options, foun
 			return err
 		}
 	}
-	steps := d.tableSteps(found.version)
+	return execute(ctx, login, login.Database, slices.Concat(d.tableSteps(found.version), d.viewSteps(), last))
+}
+
+// begin makes the tables of the migrations. Their state has no hash, so if the rest is never finished the next start sees to it.
+func (d definition) begin(ctx context.Context, login store.Options, options Options, last []step) error {
+	tables, later := d.tableSteps(0), options.Later
+	facts := len(tables) - len(d.tables)
+	if err := execute(ctx, login, login.Database, slices.Concat(tables[:facts], state{version: d.version()}.steps())); err != nil {
+		return err
+	}
+	later(func(ctx context.Context) error {
+		if execute(ctx, login, login.Database, slices.Concat(tables[facts:], d.viewSteps(), last)) == nil {
+			return options.Retention.apply(ctx, login, nil, false)
+		}
+		// Another process may have been in the way.
+		_, err := d.migrate(ctx, login, options)
+		return err
+	})
+	return nil
+}
+
+func (d definition) viewSteps() (steps []step) {
 	for _, v := range d.views {
 		steps = append(steps, v.step())
 	}
-	return execute(ctx, login, login.Database, append(steps, last...))
+	return steps
 }
 
 func (s state) steps() []step {

@@ -1,6 +1,7 @@
 package sql_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"sync"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tachograph/tacho/ingest"
+	"github.com/tachograph/tacho/internal/derive"
 	"github.com/tachograph/tacho/internal/store"
 	"github.com/tachograph/tacho/internal/tachotest"
 	"github.com/tachograph/tacho/internal/tachotest/ingesttest"
@@ -101,4 +103,21 @@ func TestADatabaseMayBeCalledLikeANameInTheViews(t *testing.T) {
 			tachotest.Expect(t, db, "SELECT count() FROM "+view, "0")
 		}
 	}
+}
+
+func TestAnImportThatEndsBeforeTheViewsAreMadeLosesNothing(t *testing.T) {
+	db, login := bare(t, tachotest.DB(t).Options(), "half_made")
+	_, err := schema.Migrate(t.Context(), login, schema.Options{Later: func(func(context.Context) error) {}})
+	tachotest.Must(t, err)
+	in, err := ingest.New(db, ingest.Options{DataDir: t.TempDir()})
+	tachotest.Must(t, err)
+	summary, err := in.Import(t.Context(), tachotest.File(t, "vllm.log", failedBoot("early")))
+	if err != nil || len(summary.Failed) != 1 {
+		t.Fatalf("with no views, the import gave %v and %v", err, summary.Failed)
+	}
+
+	_, err = schema.Migrate(t.Context(), login, schema.Options{})
+	tachotest.Must(t, err)
+	tachotest.Must(t, derive.Refresher{DB: db}.CatchUp(t.Context()))
+	tachotest.Expect(t, db, "SELECT model, cause FROM boots", "early|cuda_oom")
 }

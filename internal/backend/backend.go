@@ -33,6 +33,7 @@ type Config struct {
 	// Upgrade, if set, finishes with the data what a migration has begun, before anything else uses the database.
 	Upgrade func(context.Context, *store.DB) error
 	// WritesFirst leaves the views as they are at the start, for a command that brings them up to date as it writes.
+	// In a new database it can then write before they exist.
 	WritesFirst bool
 }
 
@@ -43,8 +44,9 @@ type Backend struct {
 	Reader   *store.DB        // for users' SQL; nil with a server and no ReaderDSN
 	Embedded *embedded.Server // nil with a server
 
-	config Config
-	stale  error
+	config    Config
+	stale     error
+	finishing errgroup.Group // a new database's schema
 }
 
 // writerSettings are those that Tacho relies on, whatever the server's defaults.
@@ -129,6 +131,9 @@ func Open(ctx context.Context, config Config) (*Backend, error) {
 	maps.Copy(writer.Settings, writerSettings)
 	unprepared := *writer
 	opened := ctx
+	if writer.AwaitViews = b.finishing.Wait; config.WritesFirst {
+		config.Schema.Later = func(finish func(context.Context) error) { b.finishing.Go(func() error { return finish(opened) }) }
+	}
 	writer.Prepare = func(ctx context.Context) ([]store.Options, error) {
 		login := unprepared
 		if b.Embedded != nil {
@@ -151,7 +156,7 @@ func Open(ctx context.Context, config Config) (*Backend, error) {
 		return b, err
 	}
 	reader.Database = writer.Database
-	reader.Prepare = func(ctx context.Context) ([]store.Options, error) { return nil, b.DB.Ping(ctx) }
+	reader.Prepare = func(ctx context.Context) ([]store.Options, error) { return nil, b.DB.AwaitViews(ctx) }
 	b.Reader, err = store.Open(*reader)
 	return b, err
 }
@@ -200,6 +205,7 @@ func (b *Backend) loopback(login embedded.Login) store.Options {
 
 // Close drops the connections and lets go of the embedded ClickHouse.
 func (b *Backend) Close() {
+	_ = b.finishing.Wait() // the next start would finish it
 	if b.Reader != nil {
 		_ = b.Reader.Close()
 	}

@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/tachograph/tacho/internal/macro"
 	"github.com/tachograph/tacho/internal/sqlfile"
@@ -43,6 +46,10 @@ type step struct {
 	table      *Table
 	// after names the kinds of mark and the steps that can give it work.
 	after []string
+	// needs are groups of tables. While all of one group are empty, nothing can give it work.
+	needs [][]string
+	// followers is the length of the longest chain of steps that come after it.
+	followers int
 	// changed is a query for its units, and rows one for what they now give.
 	changed, rows string
 	// slice is the weight of units that one statement takes.
@@ -53,7 +60,7 @@ const defaultSlice = 100_000
 
 var (
 	tableParts  = regexp.MustCompile(`(?s)CREATE TABLE IF NOT EXISTS (\w+) \((.*)\) ENGINE.*ORDER BY \(([^)]*)\)`)
-	directives  = []string{"table", "unit", "window", "scope", "shard by", "step", "into", "after", "slice", "changed", "rows", "fragment", "due", "rebuild"}
+	directives  = []string{"table", "unit", "window", "scope", "shard by", "step", "into", "after", "needs", "slice", "changed", "rows", "fragment", "due", "rebuild"}
 	bookkeeping = []string{"gone", "row_version", "changed_at", "INDEX"}
 )
 
@@ -76,7 +83,7 @@ func WithSteps(text string, names []string) string {
 	var kept strings.Builder
 	wanted := true
 	for _, part := range sqlfile.Sections(text, directives...)[1:] {
-		if !slices.Contains([]string{"into", "after", "slice", "changed", "rows"}, part.Key) {
+		if !slices.Contains([]string{"into", "after", "needs", "slice", "changed", "rows"}, part.Key) {
 			wanted = part.Key != "due" && (part.Key != "step" || slices.Contains(names, part.Value))
 		}
 		if wanted {
@@ -93,6 +100,9 @@ func (p *Plan) Statements() (sql string) {
 	}
 	return sql
 }
+
+// plans holds each plan that was parsed, by the hash of its text.
+var plans sync.Map
 
 // Parse reads the Essence of each file of a plan, joined in any order.
 func Parse(text string) (*Plan, error) {
@@ -121,6 +131,10 @@ func Parse(text string) (*Plan, error) {
 			s.into = part.Value
 		case "after":
 			s.after = strings.Split(part.Value, ", ")
+		case "needs":
+			for group := range strings.SplitSeq(part.Value, ", ") {
+				s.needs = append(s.needs, strings.Split(group, " or "))
+			}
 		case "slice":
 			s.slice, _ = strconv.ParseUint(part.Value, 10, 64)
 		case "changed":
@@ -138,7 +152,11 @@ func Parse(text string) (*Plan, error) {
 			t.read(strings.TrimSpace(part.Text))
 		}
 	}
-	return p, p.link()
+	if err := p.link(); err != nil {
+		return nil, err
+	}
+	plans.Store(xxh3.HashString(text), p)
+	return p, nil
 }
 
 // withoutComments also ends a section at its semicolon.
@@ -190,6 +208,27 @@ func (p *Plan) link() error {
 		for _, name := range s.after {
 			if !slices.Contains(kinds, name) && !slices.ContainsFunc(p.steps, func(other *step) bool { return other.name == name }) {
 				return fmt.Errorf("the step %q comes after %q, which is no step and no kind of mark", s.name, name)
+			}
+		}
+	}
+	for _, s := range p.steps {
+		if err := p.follow(s, 1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// follow tells the steps before s of a chain of this length behind them.
+func (p *Plan) follow(s *step, length int) error {
+	if length > len(p.steps) {
+		return fmt.Errorf("the step %q comes after itself, or after one that does", s.name)
+	}
+	for _, before := range p.steps {
+		if before.followers < length && slices.Contains(s.after, before.name) {
+			before.followers = length
+			if err := p.follow(before, length+1); err != nil {
+				return err
 			}
 		}
 	}

@@ -2,22 +2,17 @@ package derive
 
 import (
 	"log/slog"
-	"sync"
 	"time"
 )
 
 // progress says how far a long refresh has got.
 type progress struct {
-	log *slog.Logger
-
-	mu       sync.Mutex
+	log      *slog.Logger
 	said     time.Time
 	logsLeft uint64 // for later rounds
 }
 
 func (p *progress) say(step string, done, total int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	if done == 0 || time.Since(p.said) < progressEvery {
 		return
 	}

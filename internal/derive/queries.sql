@@ -4,10 +4,16 @@
 SELECT hash FROM _plan;
 
 -- query: plan
-SELECT hash, text FROM _plan;
+SELECT text FROM _plan;
 
 -- query: now
 SELECT toUnixTimestamp64Nano(now64(9));
+
+-- query: now and empty tables
+-- A table that is spread over a cluster, or replicated, may have rows elsewhere.
+SELECT toUnixTimestamp64Nano(now64(9)), groupArray(name)
+FROM system.tables
+WHERE database = currentDatabase() AND engine IN ('MergeTree', 'ReplacingMergeTree', 'AggregatingMergeTree') AND total_rows = 0;
 
 -- query: marks
 -- Those that are at least $1 milliseconds old, with how many pieces one of logs names. A rebuild waits until its plan is in place.

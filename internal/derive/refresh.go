@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/tachograph/tacho/internal/store"
@@ -20,10 +19,6 @@ const (
 	busyPause      = 50 * time.Millisecond
 	progressEvery  = 3 * time.Second
 )
-
-// plans holds each plan that was read, by its hash. They come from the database, so that
-// all processes derive the same rows, whichever release they are of.
-var plans sync.Map
 
 // A Refresher brings the derived tables of one database up to date. Any number of them, in any processes, take turns.
 type Refresher struct {
@@ -125,25 +120,25 @@ func (r Refresher) locked(ctx context.Context, work func(context.Context, *Plan)
 	return work(ctx, plan)
 }
 
+// plan is the database's, so that all processes derive the same rows, whichever release they are of.
 func (r Refresher) plan(ctx context.Context) (*Plan, error) {
 	var (
 		hash uint64
 		text string
 	)
+	if err := r.DB.AwaitViews(ctx); err != nil {
+		return nil, err
+	}
 	if err := r.DB.Scan(ctx, queries["plan hash"], &hash); err != nil {
 		return nil, err
 	}
 	if plan, ok := plans.Load(hash); ok {
 		return plan.(*Plan), nil
 	}
-	if err := r.DB.Scan(ctx, queries["plan"], &hash, &text); err != nil {
+	if err := r.DB.Scan(ctx, queries["plan"], &text); err != nil {
 		return nil, err
 	}
-	plan, err := Parse(text)
-	if err == nil {
-		plans.Store(hash, plan)
-	}
-	return plan, err
+	return Parse(text)
 }
 
 // refresh takes what is pending now. Marks that come meanwhile are for the next.

@@ -80,3 +80,25 @@ func TestAClearedMarkNeverReturns(t *testing.T) {
 	tachotest.Must(t, derive.Refresher{DB: db}.Tidy(t.Context()))
 	tachotest.Expect(t, db, "SELECT count() FROM changes", "0")
 }
+
+func TestNoStepReadsATableThatAnotherMayBeWriting(t *testing.T) {
+	db, views := tachotest.DB(t), map[string]string{}
+	var name, query string
+	tachotest.Must(t, db.Each(t.Context(), "SELECT name, as_select FROM system.tables WHERE database = currentDatabase()", []any{&name, &query}, func() { views[name] = query }))
+	races, err := derive.Refresher{DB: db}.Races(t.Context(), views)
+	tachotest.Must(t, err)
+	for _, race := range races {
+		t.Error(race)
+	}
+}
+
+func TestRowsThatAppearInAnEmptyTableDuringARefreshAreReplaced(t *testing.T) {
+	db := tachotest.DB(t)
+	// As a killed process's statement would, this writes the boot under another key once the refresh is under way.
+	tachotest.Must(t, db.Exec(t.Context(), `CREATE MATERIALIZED VIEW stray TO stored_boots AS
+		SELECT DISTINCT subject_id, 1 AS day, 1 AS row_version FROM stored_shared_ids AS s CROSS JOIN log_extents AS e`))
+	const banner = "INFO 03-01 12:00:00 [api_server.py:1] vLLM API server version 0.11.0\n"
+	ingesttest.Import(t, db, ingest.Options{}, tachotest.File(t, "a.log", banner+"a\n"), tachotest.File(t, "b.log", banner+"b\n"))
+	tachotest.Expect(t, db, "SELECT count() FROM stored_boots FINAL WHERE day = 1 AND gone", "1")
+	tachotest.Expect(t, db, "SELECT version FROM boots", "0.11.0", "0.11.0")
+}

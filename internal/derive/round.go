@@ -13,9 +13,6 @@ import (
 	"github.com/tachograph/tacho/internal/macro"
 )
 
-// statementsAtOnce each get one thread: most of their time is planning, and they then need little memory.
-const statementsAtOnce = 2
-
 // A round takes some marks through the plan, and clears them. If it fails at any point it can be run again,
 // because a step finds its work from the marks, or from the rows that were written since the oldest of them.
 type round struct {
@@ -30,54 +27,34 @@ type round struct {
 	progress *progress
 
 	macros map[string]macro.Func
-	turns  chan struct{}
-	lists  sync.Map
+	// everyStep prompts each step, whatever those before it have done.
+	everyStep bool
+	// lists and answers are by the name of a step that fills no table, and by a query for units.
+	lists, answers sync.Map
+
+	// The rest belongs to the schedule's own goroutine.
+	schedule
+	// outcomes are by step or kind of mark. A step has one from when it begins.
+	outcomes map[string]*outcome
+	empty    []string // tables that have no row
+	failures []error
 }
 
-// outcome is what became of a step, or of a kind of mark. It can be read once done is closed.
-type outcome struct {
-	done   chan struct{}
-	active bool
-	err    error
-}
+type outcome struct{ done, active, failed bool }
 
 func (r *round) run(ctx context.Context) error {
 	from, err := r.bind(ctx)
 	if err != nil {
 		return err
 	}
-	outcomes := map[string]*outcome{}
+	r.outcomes = map[string]*outcome{}
 	for _, kind := range kinds {
-		outcomes[kind] = &outcome{done: make(chan struct{}), active: len(ofKind(r.marks, kind)) > 0}
-		close(outcomes[kind].done)
+		r.outcomes[kind] = &outcome{done: true, active: len(ofKind(r.marks, kind)) > 0}
 	}
-	for _, s := range r.plan.steps {
-		outcomes[s.name] = &outcome{done: make(chan struct{})}
-	}
-	everyStep := r.last && r.rebuilding || len(ofKind(r.marks, kindUnfinished)) > 0
-	failures := make([]error, len(r.plan.steps))
-	var steps sync.WaitGroup
-	for i, s := range r.plan.steps {
-		steps.Go(func() {
-			own, prompted := outcomes[s.name], everyStep
-			defer close(own.done)
-			for _, name := range s.after {
-				before := outcomes[name]
-				if <-before.done; before.err != nil {
-					own.err = before.err
-					return
-				}
-				prompted = prompted || before.active
-			}
-			if r.last || slices.ContainsFunc(s.after, func(name string) bool { return slices.Contains(kinds, name) }) {
-				if own.active, own.err = r.runStep(ctx, s, prompted); own.err != nil {
-					failures[i] = fmt.Errorf("derive the %s: %w", s.name, own.err)
-				}
-			}
-		})
-	}
-	steps.Wait()
-	if err := errors.Join(failures...); err != nil || len(r.marks) == 0 {
+	r.everyStep = r.last && r.rebuilding || len(ofKind(r.marks, kindUnfinished)) > 0
+	r.beginReady(ctx)
+	r.drain()
+	if err := errors.Join(r.failures...); err != nil || len(r.marks) == 0 {
 		return err
 	}
 	if !r.last {
@@ -86,10 +63,50 @@ func (r *round) run(ctx context.Context) error {
 	return r.DB.Insert(ctx, clearing(r.marks, r.left))
 }
 
+// beginReady begins the steps that wait for no other any more.
+func (r *round) beginReady(ctx context.Context) {
+	for _, s := range r.plan.steps {
+		if r.outcomes[s.name] != nil || slices.ContainsFunc(s.after, func(name string) bool { return r.outcomes[name] == nil || !r.outcomes[name].done }) {
+			continue
+		}
+		own, prompted, readsMarks := new(outcome), r.everyStep, false
+		r.outcomes[s.name] = own
+		for _, name := range s.after {
+			before := r.outcomes[name]
+			own.failed, prompted, readsMarks = own.failed || before.failed, prompted || before.active, readsMarks || slices.Contains(kinds, name)
+		}
+		if own.failed || !r.last && !readsMarks {
+			r.end(ctx, s, false, nil)
+		} else {
+			r.begin(ctx, s, prompted && !r.lacksInput(s))
+		}
+	}
+}
+
+func (r *round) lacksInput(s *step) bool {
+	return slices.ContainsFunc(s.needs, func(oneOf []string) bool {
+		return !slices.ContainsFunc(oneOf, func(table string) bool { return !slices.Contains(r.empty, table) })
+	})
+}
+
+// end takes whether the step had anything to do.
+func (r *round) end(ctx context.Context, s *step, active bool, err error) {
+	own := r.outcomes[s.name]
+	if own.done, own.active = true, active; active {
+		r.empty = slices.DeleteFunc(r.empty, func(table string) bool { return table == s.into })
+	}
+	if err != nil {
+		own.failed, r.failures = true, append(r.failures, fmt.Errorf("derive the %s: %w", s.name, err))
+	}
+	r.beginReady(ctx)
+}
+
 // bind makes the macros of the round, and returns the time from which rows count as written by it.
 func (r *round) bind(ctx context.Context) (from int64, err error) {
-	if err := r.DB.Scan(ctx, queries["now"], &from); err != nil {
+	if err := r.DB.Scan(ctx, queries["now and empty tables"], &from, &r.empty); err != nil {
 		return 0, err
+	} else if r.rebuilding {
+		r.empty = nil
 	}
 	ids, rebuiltFrom := map[string][]string{}, int64(0)
 	for _, m := range r.marks {
@@ -98,7 +115,6 @@ func (r *round) bind(ctx context.Context) (from int64, err error) {
 			rebuiltFrom = max(rebuiltFrom, m.at)
 		}
 	}
-	r.turns = make(chan struct{}, statementsAtOnce)
 	r.macros = map[string]macro.Func{
 		// $__marks('kind'): the round's rows of the table changes.
 		"marks": func(args []string) (string, error) {

@@ -118,6 +118,11 @@ FULL JOIN (
     WHERE {owned} AND NOT gone
 ) AS stored USING ({key})`
 
+// firstSQL does the same for a slice that has no rows yet, in two thirds of the time. It fails if the slice has some.
+const firstSQL = `INSERT INTO {table} ({columns}, row_version, changed_at)
+WITH toUInt64(toUnixTimestamp64Nano(now64(9))) + throwIf((SELECT count() FROM {table} WHERE {owned}) > 0) AS this_version
+SELECT {columns}, this_version, this_version FROM ({rows}) WHERE {owned}`
+
 // sweepSQL retracts what a rebuild has not written again.
 const sweepSQL = `INSERT INTO {table} ({key}, gone, row_version, changed_at)
 SELECT {key}, true, toUnixTimestamp64Nano(now64(9)) AS this_version, this_version

@@ -6,13 +6,17 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/ext"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/tachograph/tacho/internal/macro"
+	"github.com/tachograph/tacho/internal/store"
 )
+
+// errThrown is ClickHouse's code for a throwIf.
+const errThrown = 395
 
 func statementSettings(oneOfSeveral bool) clickhouse.Settings {
 	settings := clickhouse.Settings{"max_threads": 1, "max_block_size": 8192, "preferred_block_size_bytes": 1 << 20, "min_insert_block_size_bytes": 64 << 20}
@@ -23,63 +27,82 @@ func statementSettings(oneOfSeveral bool) clickhouse.Settings {
 	return settings
 }
 
-// runStep reports whether the step had anything to do.
-func (r *round) runStep(ctx context.Context, s *step, prompted bool) (active bool, err error) {
-	units := r.due[s.name]
-	if s.into == "" {
-		return r.list(ctx, s, prompted)
-	} else if s.changed == "" {
-		if active = prompted || len(units) > 0; active {
-			err = r.exec(ctx, s, 0, s.statement(), nil, false)
+// begin finds the step's units, and goes on with them. Later steps' queries for units read those of a step
+// that fills no table as a table of its name.
+func (r *round) begin(ctx context.Context, s *step, prompted bool) {
+	proceed := func(changed []unit, err error) {
+		units := slices.Concat(r.due[s.name], changed)
+		switch {
+		case err != nil:
+			r.end(ctx, s, false, err)
+		case s.into == "":
+			r.lists.Store(s.name, units)
+			r.end(ctx, s, len(units) > 0, nil)
+		case s.changed == "" && (prompted || len(units) > 0):
+			r.addLast(ctx, s, s.statement(), true)
+		default:
+			r.addSlices(ctx, s, units)
 		}
-		return active, err
 	}
-	if prompted {
+	if !prompted || s.changed == "" {
+		proceed(nil, nil)
+		return
+	}
+	r.add(s, func() func() {
 		changed, err := r.changedUnits(ctx, s)
-		if err != nil {
-			return false, err
-		}
-		units = slices.Concat(units, changed)
-	}
-	var slicesLeft errgroup.Group
-	statement, lanes := s.statement(), make(chan int, statementsAtOnce)
-	for lane := range statementsAtOnce {
-		lanes <- lane
-	}
-	failed, stop := context.WithCancel(context.Background())
-	defer stop()
-	for rest, weight := units, evenWeight(units, s.slice); len(rest) > 0; {
-		lane, slice := <-lanes, nextSlice(rest, weight)
-		if failed.Err() != nil {
-			break
-		}
-		r.progress.say(s.name, len(units)-len(rest), len(units))
-		rest = rest[len(slice):]
-		slicesLeft.Go(func() error {
-			defer func() { lanes <- lane }()
-			err := r.exec(ctx, s, lane, statement, slice, len(slice) < len(units))
-			if err != nil {
-				stop()
-			}
-			return err
-		})
-	}
-	if err = slicesLeft.Wait(); err == nil && r.rebuilding && r.last && s.table != nil {
-		err = r.exec(ctx, s, 0, s.fill(sweepSQL), nil, false)
-	}
-	return len(units) > 0, err
+		return func() { proceed(changed, err) }
+	})
 }
 
-// list keeps the units of a step that fills no table. Later steps' queries for units read them as a table of its name.
-func (r *round) list(ctx context.Context, s *step, prompted bool) (active bool, err error) {
-	var units []unit
-	if prompted {
-		if units, err = r.changedUnits(ctx, s); err != nil {
-			return false, err
+// addSlices stores the rows of the units, in as many lanes as statements run at once.
+func (r *round) addSlices(ctx context.Context, s *step, units []unit) {
+	var (
+		rest, weight = units, evenWeight(units, s.slice)
+		lanes        = statementsAtOnce
+		isFirst      = s.table != nil && slices.Contains(r.empty, s.into)
+		failure      error
+		next         func(lane int)
+	)
+	next = func(lane int) {
+		if len(rest) > 0 && failure == nil {
+			slice := nextSlice(rest, weight)
+			r.progress.say(s.name, len(units)-len(rest), len(units))
+			rest = rest[len(slice):]
+			r.add(s, func() func() {
+				err := r.storeSlice(ctx, s, lane, slice, isFirst, len(slice) < len(units))
+				return func() {
+					failure = cmp.Or(failure, err)
+					next(lane)
+				}
+			})
+		} else if lanes--; lanes == 0 && failure == nil && r.rebuilding && r.last && s.table != nil {
+			r.addLast(ctx, s, s.fill(sweepSQL), len(units) > 0)
+		} else if lanes == 0 {
+			r.end(ctx, s, len(units) > 0, failure)
 		}
 	}
-	r.lists.Store(s.name, units)
-	return len(units) > 0, nil
+	for lane := range statementsAtOnce {
+		next(lane)
+	}
+}
+
+func (r *round) storeSlice(ctx context.Context, s *step, lane int, slice []unit, isFirst, oneOfSeveral bool) error {
+	if isFirst {
+		// A statement of a process that was killed may have written to the table since it was empty.
+		err := r.exec(ctx, s, lane, s.fill(firstSQL), slice, oneOfSeveral)
+		if code, _, _ := store.Exception(err); code != errThrown {
+			return err
+		}
+	}
+	return r.exec(ctx, s, lane, s.statement(), slice, oneOfSeveral)
+}
+
+// addLast ends the step with a statement that has no slice.
+func (r *round) addLast(ctx context.Context, s *step, statement string, active bool) {
+	r.add(s, func() func() {
+		err := r.exec(ctx, s, 0, statement, nil, false)
+		return func() { r.end(ctx, s, active, err) }
+	})
 }
 
 // listsFor makes the tables of the lists that a step comes after.
@@ -101,17 +124,21 @@ func (r *round) listsFor(s *step) (tables []*ext.Table, err error) {
 	return tables, nil
 }
 
-func (r *round) changedUnits(ctx context.Context, s *step) (units []unit, err error) {
+// changedUnits asks once for steps that put the same question at the same point.
+func (r *round) changedUnits(ctx context.Context, s *step) ([]unit, error) {
 	sql, err := r.plan.expand(s, s.changed, r.macros)
 	if err != nil {
 		return nil, err
 	}
+	answer, _ := r.answers.LoadOrStore(fmt.Sprint(s.after, sql), sync.OnceValues(func() ([]unit, error) { return r.queryUnits(ctx, s, sql) }))
+	return answer.(func() ([]unit, error))()
+}
+
+func (r *round) queryUnits(ctx context.Context, s *step, sql string) (units []unit, err error) {
 	lists, err := r.listsFor(s)
 	if err != nil {
 		return nil, err
 	}
-	r.turns <- struct{}{}
-	defer func() { <-r.turns }()
 	ctx = clickhouse.Context(ctx, clickhouse.WithExternalTable(lists...))
 	rows, err := r.DB.Query(ctx, sql)
 	if err != nil {
@@ -150,8 +177,6 @@ func (r *round) exec(ctx context.Context, s *step, lane int, statement string, s
 		return err
 	}
 	tables = slices.DeleteFunc(tables, func(t *ext.Table) bool { return !strings.Contains(statement, t.Name()) })
-	r.turns <- struct{}{}
-	defer func() { <-r.turns }()
 	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(statementSettings(oneOfSeveral)), clickhouse.WithExternalTable(tables...),
 		clickhouse.WithQueryID(fmt.Sprint(r.DB.Name(), " ", s.name, " ", lane)))
 	return whileBusy(ctx, func() error { return r.DB.Exec(ctx, statement) }, func() {})

@@ -49,6 +49,8 @@ type Options struct {
 	// Prepare runs before the first operation, and again until it has succeeded
 	// once. On a cluster it returns how to reach the tables of each shard.
 	Prepare func(context.Context) (shards []Options, err error)
+	// AwaitViews waits for what Prepare has left running.
+	AwaitViews func() error
 }
 
 // DB is a pool of connections to one database. It connects on demand and is safe for concurrent use.
@@ -134,6 +136,14 @@ func (db *DB) prepare(ctx context.Context) error {
 	}
 	db.prepared.Store(true)
 	return nil
+}
+
+// AwaitViews returns once the derived tables and the views exist. Facts can be stored before.
+func (db *DB) AwaitViews(ctx context.Context) error {
+	if err := db.prepare(ctx); err != nil || db.options.AwaitViews == nil {
+		return err
+	}
+	return db.options.AwaitViews()
 }
 
 // withoutDeadline hides a deadline, though not its expiry, from clickhouse-go,

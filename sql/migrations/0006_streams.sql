@@ -371,7 +371,7 @@ CREATE TABLE IF NOT EXISTS rule_sets (
 ORDER BY rules;
 
 -- Each merge compresses the lines again and builds their token index.
-ALTER TABLE log_lines MODIFY SETTING min_parts_to_merge_at_once = 20;
+ALTER TABLE log_lines MODIFY SETTING min_parts_to_merge_at_once = 32;
 
 -- Random UUIDs interleave row by row, so a merge costs twice what storing the records did.
 ALTER TABLE usage_records MODIFY SETTING min_parts_to_merge_at_once = 20;

@@ -102,6 +102,9 @@ func (p *Pipeline) writeIfFull(ctx context.Context) {
 	if !p.full() {
 		return
 	}
+	if !p.config.Forwarded {
+		p.batch.Usage.Order() // here, since the sink is the slower of the two
+	}
 	if p.await(); p.err != nil {
 		p.batch.reset(false)
 		return

@@ -23,6 +23,7 @@ ORDER BY (host_key);
 -- step: hosts
 -- into: stored_hosts
 -- after: samples, engines, logged boots, scheduled boots, servers, servers' owners
+-- needs: stored_boots or stored_servers or stored_hosts
 -- changed
 SELECT DISTINCT toString(host_key) AS unit
 FROM (

@@ -30,6 +30,7 @@ SETTINGS index_granularity = 2048;
 -- step: ties
 -- into: stored_ties
 -- after: engines, logged boots, scheduled boots
+-- needs: stored_boots, stored_engines or stored_ties
 -- slice: 400000
 -- changed
 -- A boot takes at most a day to come up, so a start can change the ties of that long before.

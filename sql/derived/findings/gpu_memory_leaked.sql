@@ -42,6 +42,7 @@ WHERE sampled_at > e.last_seen_at + INTERVAL 20 MINUTE;
 -- step: leaked memory
 -- into: stored_findings
 -- after: samples, engines
+-- needs: gpu_process_spans
 -- changed
 -- Only a host whose engines have all ended has its samples read.
 SELECT '' AS unit

@@ -2,7 +2,7 @@
 
 -- step: faulty hosts
 -- into: stored_findings
--- after: logged boots, scheduled boots
+-- after: logged boots, scheduled boots, boots
 -- slice: 20000
 -- changed
 SELECT DISTINCT toString(host_key) AS unit FROM stored_boots WHERE $__changed AND (actor = 'hardware' OR $__hasFinding(host_key));

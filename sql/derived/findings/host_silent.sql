@@ -7,7 +7,8 @@ intDiv($__nowMs, $__day) - 7
 
 -- step: silent hosts
 -- into: stored_findings
--- after: samples, engines, logged boots, scheduled boots, runs
+-- after: samples, engines, logged boots, scheduled boots, boots, runs
+-- needs: stored_engines or gpu_process_spans
 -- changed
 SELECT DISTINCT toString(host_key) AS unit
 FROM (

@@ -4,6 +4,7 @@
 -- step: rising rejects
 -- into: stored_findings
 -- after: rejects, engines
+-- needs: rejected_records
 -- changed
 SELECT '' AS unit FROM (SELECT count() AS recent FROM rejected_records WHERE time > now() - INTERVAL 1 HOUR) WHERE recent >= 10;
 

@@ -3,7 +3,7 @@
 -- step: restart bursts
 -- into: stored_findings
 -- after: engines
--- slice: 1000000
+-- slice: 200000
 -- changed
 SELECT toString(host_key) AS unit, least(min($__ms(started_at)), $__nowMs) - 2 * $__hour AS since, count() AS weight
 FROM stored_engines
@@ -19,29 +19,27 @@ WITH
     5 AS together_s,       -- ranks and replicas that start together are one start
     660 AS heartbeat_due_s,
 
-    -- A start is (seconds since 1970, whether it reached a heartbeat).
+    -- A start is twice its time in milliseconds, plus 1 if it reached a heartbeat. Numbers sort far quicker than tuples.
     histories AS (
         SELECT
             host_key, config_id,
             maxIf(toUnixTimestamp64Milli(started_at) / 1000, heartbeats > 0) AS last_good_start,
-            arraySort(groupArray((toUnixTimestamp64Milli(started_at) / 1000, heartbeats > 0))) AS starts
+            arraySort(groupArray(toUnixTimestamp64Milli(started_at) * 2 + (heartbeats > 0))) AS starts
         FROM $__current(stored_engines, $__among(host_key) AND $__notBefore(started_at, $__reachedFrom - $__day) AND config_id != 0)
         GROUP BY host_key, config_id
         HAVING countIf(heartbeats = 0) >= least_starts
     ),
 
     bursts AS (
-        WITH
-            burst.1 AS times,
-            arrayFilter((time, gap, position) -> position = 1 OR gap > together_s, times, arrayDifference(times), arrayEnumerate(times)) AS attempts
+        WITH arrayFilter((time, gap, position) -> position = 1 OR gap > together_s, times, arrayDifference(times), arrayEnumerate(times)) AS attempts
         SELECT
             host_key, config_id, last_good_start, length(times) AS start_count, times[1] AS first_s, times[-1] AS last_s,
             toInt64(round(first_s * 1000)) AS first_ms, attempts[least_starts] AS deciding_s,
             arrayReduce('medianExact', arrayPopFront(arrayDifference(attempts))) AS typical_gap_s
         FROM histories
         ARRAY JOIN arrayFilter(run -> length(run) >= least_starts, arraySplit(
-            (start, gap, after_heartbeat) -> start.2 OR after_heartbeat OR gap > longest_gap_s,
-            starts, arrayDifference(starts.1), arrayShiftRight(starts.2, 1))) AS burst
+            (time, start, before) -> start % 2 OR before % 2 OR intDiv(start, 2) - intDiv(before, 2) > longest_gap_s * 1000,
+            arrayMap(start -> intDiv(start, 2) / 1000, starts), starts, arrayShiftRight(starts, 1))) AS times
         WHERE length(attempts) >= least_starts
     )
 SELECT
@@ -66,9 +64,11 @@ SELECT
         ifNull(c.vllm_version, 'unknown'), ifNull(toString(round(c.gpu_memory_utilization, 3)), 'unknown'), b.config_id) AS evidence,
     map('model_architecture', c.model_architecture, 'vllm_version', c.vllm_version, 'engine', 'vllm', 'gpu_type', c.gpu_type) AS about
 FROM (
-    -- Each with the origin of its first engine.
+    -- Each with the origin of its first engine. The latest row has it, so this needs no FINAL.
     SELECT b.*, host, labels, path
-    FROM $__current(stored_engines, $__among(host_key) AND $__notBefore(started_at, $__reachedFrom - $__day) AND heartbeats = 0) AS e
-    ANY INNER JOIN bursts AS b ON b.host_key = e.host_key AND b.config_id = e.config_id AND b.first_ms = $__ms(e.started_at)
+    FROM (SELECT * FROM stored_engines WHERE $__among(host_key) AND $__notBefore(started_at, $__reachedFrom - $__day) AND heartbeats = 0 AND NOT gone) AS e
+    INNER JOIN bursts AS b ON b.host_key = e.host_key AND b.config_id = e.config_id AND b.first_ms = $__ms(e.started_at)
+    ORDER BY row_version DESC, started_at, uuid
+    LIMIT 1 BY b.host_key, b.config_id, b.first_ms
 ) AS b
 ANY LEFT JOIN (SELECT config_id, model_architecture, vllm_version, gpu_memory_utilization, gpu_type FROM usage_configs) AS c ON c.config_id = b.config_id;

@@ -3,7 +3,8 @@
 
 -- step: troubled serving
 -- into: stored_findings
--- after: serving, servers' owners
+-- after: serving, servers' owners, hosts
+-- needs: stored_serving
 -- changed
 -- It looks again each time that a target's scrapes pass a full minute.
 SELECT '' AS unit

@@ -34,6 +34,7 @@ SETTINGS index_granularity = 2048;
 -- step: engines' GPUs
 -- into: stored_engine_gpus
 -- after: samples, engines
+-- needs: gpu_process_spans
 -- changed
 WITH sampled_hosts AS (SELECT origin_id, cityHash64(host) AS host_key FROM $__originsOf('gpu') WHERE host != '')
 SELECT toString($__hostDay(host_key, nearby)) AS unit, intDiv(min(nearby), $__day) * $__day AS since

@@ -22,6 +22,7 @@ SELECT '' AS unit FROM gpu_process_spans WHERE pid = 0 AND last_seen_at >= now()
 -- step: use of GPUs
 -- into: stored_gpu_usage
 -- after: samples, engines, engines' GPUs
+-- needs: gpu_process_spans
 -- changed
 $__ifSampled(15);
 

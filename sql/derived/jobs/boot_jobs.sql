@@ -130,6 +130,7 @@ FROM ($__bootsAtJobEnds)
 -- step: boots' jobs
 -- into: stored_boot_jobs
 -- after: scheduled jobs, logged boots
+-- needs: stored_jobs
 -- slice: 4000
 -- changed
 SELECT toString(name_key) AS unit FROM stored_jobs WHERE name_key GLOBAL IN (SELECT job_key FROM stored_boots WHERE $__changed AND job_key != 0)

@@ -140,7 +140,7 @@ ANY LEFT JOIN ($__scrapedStretches) AS by_scrapes ON by_scrapes.life_key = l.lif
 
 -- step: days of lives
 -- into: stored_life_days
--- after: lives
+-- after: lives, logged hours
 -- slice: 200000
 -- changed
 -- A late line or scrape reaches back from the hour that it is in to the end of the one before.

@@ -32,6 +32,7 @@ if(changed_at >= $__from OR $__rebuilding, $1 - $__hour, day * $__day)
 -- step: lives
 -- into: stored_lives
 -- after: engines, logged boots, scheduled boots, boots, servers, servers' owners, hosts
+-- needs: stored_boots or stored_servers or stored_hosts
 -- slice: 100000
 -- changed
 SELECT toString(host_key) AS unit, greatest(min(start), 0) AS since, count() AS weight

@@ -69,6 +69,7 @@ $__withOwner((
 -- step: servers' owners
 -- into: stored_servers
 -- after: servers, engines, logged boots, scheduled boots, boots, scheduled jobs
+-- needs: stored_servers
 -- slice: 500
 -- changed
 -- The new servers, and those that have run since something began on their host. One with no owner may have it on any host.

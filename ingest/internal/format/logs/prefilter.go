@@ -65,8 +65,11 @@ func (f *prefilter) appendRules(rules []int, message []byte) []int {
 		if bucket == 0 {
 			continue
 		}
-		for _, e := range f.entries[bucket-1] {
-			if i >= e.at && bytes.HasPrefix(message[i-e.at:], e.literal) && !slices.Contains(rules, e.rule) {
+		for j, entries := 0, f.entries[bucket-1]; j < len(entries); j++ {
+			e := &entries[j]
+			// The last byte rules out most, and costs no call.
+			end := i - e.at + len(e.literal)
+			if i >= e.at && end <= len(message) && message[end-1] == e.literal[len(e.literal)-1] && bytes.Equal(message[i-e.at:end], e.literal) && !slices.Contains(rules, e.rule) {
 				rules = append(rules, e.rule)
 			}
 		}

@@ -3,7 +3,6 @@ package usage
 import (
 	"encoding/json"
 	"maps"
-	"slices"
 )
 
 const (
@@ -24,12 +23,6 @@ type Content struct {
 	Extra    uint32 // a heartbeat's other keys, as JSON
 }
 
-// A Config is what a start record says of its engine.
-type Config struct {
-	Values []Value
-	Extra  []Pair
-}
-
 // A Batch holds starts and heartbeats, with all that repeats stored once. Its zero value is ready.
 type Batch struct {
 	Entries                []Entry
@@ -42,6 +35,7 @@ type Batch struct {
 	shapeConfigs map[uint64]Config // those that the shapes refer to
 	configBytes  int
 	cutter       Cutter
+	order        []int32
 }
 
 // AddKnown adds a line without parsing it, if the batch has seen its shape and its time is not after latest.
@@ -87,11 +81,9 @@ func (b *Batch) content(record *Record) Content {
 	if record.Start {
 		id := record.ConfigID()
 		if _, held := b.Configs[id]; !held {
-			b.Configs[id] = Config{slices.Clone(record.Values), slices.Clone(record.Extra)}
-			b.shapeConfigs[id] = b.Configs[id]
-			for _, value := range record.Values {
-				b.configBytes += len(value.Text)
-			}
+			config := record.config()
+			b.Configs[id], b.shapeConfigs[id] = config, config
+			b.configBytes += len(config.text)
 			for _, pair := range record.Extra {
 				b.configBytes += len(pair.Key) + len(pair.Value) + pairSize
 			}
@@ -135,7 +127,7 @@ func (b *Batch) Reset(stored bool) {
 	}
 	maps.DeleteFunc(b.shapes, func(_ Shape, content Content) bool { return !keep || content.ConfigID == 0 })
 	clear(b.Configs)
-	b.Entries, b.Starts, b.configBytes = b.Entries[:0], 0, 0
+	b.Entries, b.order, b.Starts, b.configBytes = b.Entries[:0], b.order[:0], 0, 0
 	b.UUIDs.reset()
 	b.Origins.reset()
 	b.Extras.reset()

@@ -33,6 +33,10 @@ func (d *Dictionary) Add(value []byte) uint32 {
 	if d.keys == nil {
 		d.keys = map[uint64]uint32{}
 	}
+	// A heartbeat often follows its start.
+	if last := uint32(d.Len()); last > 0 && bytes.Equal(d.Value(last), value) {
+		return last
+	}
 	for hash := xxh3.Hash(value); ; hash++ {
 		key, taken := d.keys[hash]
 		if !taken {
@@ -52,20 +56,26 @@ func (d *Dictionary) reset() {
 	d.text, d.ends = d.text[:0], d.ends[:0]
 }
 
-// SortedKeys orders the keys by their strings, comparing the first eight bytes as a number.
-func (d *Dictionary) SortedKeys() []uint32 {
-	heads, keys := make([]uint64, d.Len()+1), make([]uint32, d.Len())
-	for i := range keys {
-		var head [8]byte
-		keys[i] = uint32(i + 1)
-		copy(head[:], d.Value(keys[i]))
-		heads[i+1] = binary.BigEndian.Uint64(head[:])
+// sortedKeys orders the keys by their strings, comparing the first eight bytes as a number.
+func (d *Dictionary) sortedKeys() []uint32 {
+	type headed struct {
+		head uint64
+		key  uint32
 	}
-	slices.SortFunc(keys, func(a, b uint32) int {
-		if heads[a] != heads[b] {
-			return cmp.Compare(heads[a], heads[b])
+	sorted, keys := make([]headed, d.Len()), make([]uint32, d.Len())
+	for i := range sorted {
+		var head [8]byte
+		copy(head[:], d.Value(uint32(i+1)))
+		sorted[i] = headed{binary.BigEndian.Uint64(head[:]), uint32(i + 1)}
+	}
+	slices.SortFunc(sorted, func(a, b headed) int {
+		if a.head != b.head {
+			return cmp.Compare(a.head, b.head)
 		}
-		return bytes.Compare(d.Value(a), d.Value(b))
+		return bytes.Compare(d.Value(a.key), d.Value(b.key))
 	})
+	for i, s := range sorted {
+		keys[i] = s.key
+	}
 	return keys
 }

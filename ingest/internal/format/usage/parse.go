@@ -230,7 +230,7 @@ func (r *Record) ConfigID() uint64 {
 		if value.Set {
 			text(Fields[i].Name)
 			text(value.Text)
-			content = binary.LittleEndian.AppendUint64(content, uint64(value.Integer)|math.Float64bits(value.Real))
+			content = binary.LittleEndian.AppendUint64(content, value.bits())
 		}
 	}
 	for _, pair := range r.Extra {

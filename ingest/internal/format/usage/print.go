@@ -45,7 +45,7 @@ func (c Config) settings() map[string]any {
 	for _, pair := range c.Extra {
 		settings[pair.Key] = pair.Value
 	}
-	for i, value := range c.Values {
+	for i, value := range c.Values() {
 		if value.Set {
 			settings[Fields[i].Name] = [...]any{Text: value.Text, Integer: value.Integer, Real: value.Real, Flag: value.Integer != 0}[Fields[i].Type]
 		}

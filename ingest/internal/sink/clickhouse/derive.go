@@ -208,7 +208,9 @@ func (d *derivation) read(ctx context.Context, r *logs.Record) error {
 	if d.step.Gaps.Has(r.Offset) {
 		return nil
 	}
-	d.record, d.stored = r, r.Fields
+	if d.record = r; r.StoredAt != 0 {
+		d.stored = r.Fields
+	}
 	d.interpreter.Read(d, r)
 	if late := d.interpreter.LateFormat; late != "" && !slices.Contains(d.next.Formats, late) {
 		return lateFormat(late)

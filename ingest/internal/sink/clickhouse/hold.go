@@ -9,7 +9,7 @@ import (
 )
 
 // maxHeld is how many batches in the middle of a large file share their small inserts.
-const maxHeld = 8
+const maxHeld = 16
 
 // hold stores only claims and lines, and leaves the lines on their way while the next batch is interpreted.
 // If the rest is lost, the reading's next chunk derives it again from those lines.

@@ -14,12 +14,18 @@ import (
 const manyLines = 20_000
 
 // ledger implements identity.Ledger with source_claims.
-type ledger struct{ *Sink }
+type ledger struct {
+	*Sink
+	// ahead are readings in the middle of a large file that have just been beyond all claims.
+	ahead map[*identity.Reading]bool
+}
 
 func (l ledger) Claims(ctx context.Context, readings []*identity.Reading) (claims []identity.Claim, err error) {
 	ranges := map[uint64][2]uint64{}
 	for _, r := range readings {
-		if other, ok := ranges[r.Piece]; ok {
+		if l.ahead[r] {
+			continue
+		} else if other, ok := ranges[r.Piece]; ok {
 			ranges[r.Piece] = [2]uint64{min(other[0], r.FirstLine), max(other[1], r.EndLine())}
 		} else {
 			ranges[r.Piece] = [2]uint64{r.FirstLine, r.EndLine()}
@@ -62,7 +68,10 @@ type chunk struct {
 }
 
 // A position is the piece of a reading, and the line up to which this process has written it.
-type position struct{ piece, line uint64 }
+type position struct {
+	piece, line uint64
+	ahead       bool
+}
 
 // identify finds the piece of each chunk, and returns claims that must be stored with their lines.
 func (s *Sink) identify(ctx context.Context, read []*pipeline.LogChunk) ([]*chunk, []identity.Claim, error) {
@@ -86,6 +95,7 @@ func (s *Sink) identify(ctx context.Context, read []*pipeline.LogChunk) ([]*chun
 	var (
 		chunks   []*chunk
 		readings []*identity.Reading
+		ahead    = map[*identity.Reading]bool{}
 	)
 	for _, c := range read {
 		if shipped := c.Piece.Shipped; shipped != nil {
@@ -99,12 +109,13 @@ func (s *Sink) identify(ctx context.Context, read []*pipeline.LogChunk) ([]*chun
 		next := &chunk{LogChunk: c, Reading: identity.Reading{Piece: piece, FirstLine: uint64(c.FirstLine), Chains: c.Chains}, earlier: piece}
 		if chunks = append(chunks, next); len(c.Chains) > 0 {
 			next.Sender, readings = c.Piece.Origin, append(readings, &next.Reading)
+			ahead[&next.Reading] = s.readings[c.Reading] == position{piece, uint64(c.FirstLine), true}
 		}
 	}
 	if err := s.findKept(ctx, chunks); err != nil {
 		return nil, nil, err
 	}
-	claims, err := identity.Resolve(ctx, ledger{s}, readings)
+	claims, err := identity.Resolve(ctx, ledger{s, ahead}, readings)
 	return chunks, claims, err
 }
 

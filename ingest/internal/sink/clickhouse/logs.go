@@ -123,7 +123,7 @@ func (s *Sink) writeLogs(ctx context.Context, batch *pipeline.Batch) error {
 		return err
 	}
 	if c := chunks[0]; len(chunks) == 1 && len(kept) == 1 && len(streams) == 0 && c.MidLine && !c.LogChunk.Piece.Followed && !s.Reparse && u.heldBatches < maxHeld {
-		s.readings[c.LogState.Reading] = position{c.earlier, c.EndLine()}
+		s.readings[c.LogState.Reading] = position{c.earlier, c.EndLine(), len(claims) > 0}
 		return u.hold(ctx, c.LogState.Reading, claims)
 	}
 	type movedReading struct {
@@ -145,7 +145,7 @@ func (s *Sink) writeLogs(ctx context.Context, batch *pipeline.Batch) error {
 		return err
 	}
 	for _, c := range chunks {
-		s.readings[c.LogState.Reading] = position{c.Reading.Piece, c.EndLine()}
+		s.readings[c.LogState.Reading] = position{piece: c.Reading.Piece, line: c.EndLine()}
 	}
 	for _, stream := range streams {
 		s.unsettled[stream] = true

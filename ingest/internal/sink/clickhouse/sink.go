@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/tachograph/tacho/ingest/internal/format/logs"
 	"github.com/tachograph/tacho/ingest/internal/identity"
 	"github.com/tachograph/tacho/ingest/internal/pipeline"
@@ -84,7 +86,6 @@ func (s *Sink) writeRecords(ctx context.Context, batch *pipeline.Batch) error {
 		usage = new(rows.Usage)
 	}
 	defer s.usageRows.Put(usage)
-	configs, records, usageMark := usage.Blocks(&batch.Usage)
 
 	origins := originSet{}
 	for key := range uint32(batch.Usage.Origins.Len()) {
@@ -118,11 +119,14 @@ func (s *Sink) writeRecords(ctx context.Context, batch *pipeline.Batch) error {
 		})
 	}
 
-	err := together(func() error { return s.addOrigins(ctx, origins) }, func() error { return s.insert(ctx, configs) })
-	if err != nil {
+	var referred errgroup.Group
+	referred.Go(func() error { return s.addOrigins(ctx, origins) })
+	referred.Go(func() error { return s.insert(ctx, rows.Configs(batch.Usage.Configs)) })
+	records, usageMark := usage.Blocks(&batch.Usage)
+	if err := referred.Wait(); err != nil {
 		return err
 	}
-	err = s.insert(ctx, records, rows.Readings(batch.Samples), rows.Spans(batch.Samples),
+	err := s.insert(ctx, records, rows.Readings(batch.Samples), rows.Spans(batch.Samples),
 		rows.Scrapes(batch.Scrapes), rows.Jobs(batch.Jobs), rows.Of("rejected_records", batch.Rejects))
 	if err != nil {
 		return err

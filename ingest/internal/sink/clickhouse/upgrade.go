@@ -106,7 +106,7 @@ func (s *Sink) findKept(ctx context.Context, chunks []*chunk) error {
 			firstLines, candidates[k.Value] = append(firstLines, &identity.Reading{Piece: k.Value, Chains: []uint64{0}}), append(candidates[k.Value], starting[k.ID]...)
 		}
 	}
-	claims, err := ledger{s}.Claims(ctx, firstLines)
+	claims, err := ledger{Sink: s}.Claims(ctx, firstLines)
 	for _, claim := range claims {
 		for _, c := range candidates[claim.Piece] {
 			if c.Agrees(claim) {

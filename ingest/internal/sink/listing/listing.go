@@ -115,7 +115,7 @@ func (s *Sink) usageRecord(batch *usage.Batch, entry usage.Entry, line int64) {
 		fact.Kind = "start"
 	}
 	config, texts, numbers := batch.Configs[entry.ConfigID], map[string]string{}, map[string]float64{}
-	for i, value := range config.Values {
+	for i, value := range config.Values() {
 		switch field := usage.Fields[i]; {
 		case !value.Set:
 		case field.Type == usage.Text:

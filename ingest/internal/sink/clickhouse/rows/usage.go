@@ -1,7 +1,6 @@
 package rows
 
 import (
-	"cmp"
 	"math/rand/v2"
 	"slices"
 
@@ -19,15 +18,6 @@ type Usage struct {
 	configIDs               proto.ColUInt64
 }
 
-// Blocks gives the rows of the two usage tables and their mark, which are valid until the next call.
-func (u *Usage) Blocks(b *usage.Batch) (configs, records, marks store.Block) {
-	if len(b.Entries) == 0 {
-		return configs, records, marks
-	}
-	order := b.UUIDs.SortedKeys()
-	return configsBlock(b.Configs), u.recordsBlock(b, order), u.markBlock(b, order)
-}
-
 // lowCardinality is an empty column over a dictionary's strings, in which key 0 is the empty string.
 func lowCardinality(d *usage.Dictionary, rows int) *proto.ColLowCardinalityRaw {
 	index := new(proto.ColStr)
@@ -41,54 +31,48 @@ func lowCardinality(d *usage.Dictionary, rows int) *proto.ColLowCardinalityRaw {
 	return &proto.ColLowCardinalityRaw{Index: index, Key: proto.KeyUInt32, Keys32: make(proto.ColUInt32, 0, rows)}
 }
 
-// recordsBlock lays the records out in the table's order. Sorting the distinct
-// UUIDs here is several times cheaper than ClickHouse sorting every row.
-func (u *Usage) recordsBlock(b *usage.Batch, order []uint32) store.Block {
-	n, next := len(b.Entries), make([]int32, b.UUIDs.Len()+1)
-	for _, record := range b.Entries {
-		next[record.UUID]++
+// Blocks gives the rows of usage_records, in that table's order, and their mark. They are valid until the next call.
+func (u *Usage) Blocks(b *usage.Batch) (records, mark store.Block) {
+	n := len(b.Entries)
+	if n == 0 {
+		return records, mark
 	}
-	var filled int32
-	for _, key := range order {
-		filled, next[key] = filled+next[key], filled
-	}
-	sorted := make([]int32, n)
-	for i, record := range b.Entries {
-		sorted[next[record.UUID]] = int32(i)
-		next[record.UUID]++
-	}
-
 	u.times, u.configIDs = slices.Grow(u.times[:0], n), slices.Grow(u.configIDs[:0], n)
 	origins, extras := lowCardinality(&b.Origins, n), lowCardinality(&b.Extras, n)
 	u.uuidColumn.Reset()
-	filled = 0
-	for _, key := range order {
-		ofUUID, uuid := sorted[filled:next[key]], b.UUIDs.Value(key)
-		slices.SortFunc(ofUUID, func(i, j int32) int { return cmp.Compare(b.Entries[i].Time, b.Entries[j].Time) })
-		for _, i := range ofUUID {
-			record := &b.Entries[i]
+	u.markedUUIDs.Reset()
+	var (
+		last     uint32
+		uuid     []byte
+		gathered [256]usage.Entry
+	)
+	for places := range slices.Chunk(b.Order(), len(gathered)) {
+		// In a loop of their own, these reads from all over the batch wait for memory together.
+		for i, place := range places {
+			gathered[i] = b.Entries[place]
+		}
+		for _, record := range gathered[:len(places)] {
+			if record.UUID != last {
+				last, uuid = record.UUID, b.UUIDs.Value(record.UUID)
+				u.markedUUIDs.AppendBytes(uuid)
+			}
 			u.uuidColumn.AppendBytes(uuid)
 			u.times, u.configIDs = append(u.times, record.Time), append(u.configIDs, record.ConfigID)
 			origins.AppendKey(int(record.Origin))
 			extras.AppendKey(int(record.Extra))
 		}
-		filled = next[key]
 	}
 	return store.Block{Table: "usage_records", KeepDuplicates: true, Input: proto.Input{
 		{Name: "uuid", Data: &u.uuidColumn}, {Name: "log_time", Data: nanoTimes{u.times}},
 		{Name: "config_id", Data: u.configIDs}, {Name: "origin", Data: origins}, {Name: "extra", Data: extras},
-	}}
+	}}, u.markBlock()
 }
 
-func (u *Usage) markBlock(b *usage.Batch, order []uint32) store.Block {
-	u.markedUUIDs.Reset()
-	for _, key := range order {
-		u.markedUUIDs.AppendBytes(b.UUIDs.Value(key))
-	}
+func (u *Usage) markBlock() store.Block {
 	var kind proto.ColStr
 	kind.Append(derive.Usage)
 	return store.Block{Table: derive.MarksTable, KeepDuplicates: true, Input: proto.Input{
 		{Name: "kind", Data: kind}, {Name: "change_id", Data: proto.ColUInt64{rand.Uint64()}},
-		{Name: "units", Data: stringArrays{proto.ColUInt64{uint64(len(order))}, &u.markedUUIDs}},
+		{Name: "units", Data: stringArrays{proto.ColUInt64{uint64(u.markedUUIDs.Rows())}, &u.markedUUIDs}},
 	}}
 }

@@ -30,8 +30,8 @@ func nullableField[T any](values proto.ColumnOf[T], pick func(usage.Value) T) fi
 	return fieldColumn{column, func(v usage.Value) { column.Append(proto.Nullable[T]{Set: v.Set, Value: pick(v)}) }}
 }
 
-// configsBlock gives the rows of usage_configs, with a column for each of usage.Fields.
-func configsBlock(configs map[uint64]usage.Config) store.Block {
+// Configs gives the rows of usage_configs, with a column for each of usage.Fields.
+func Configs(configs map[uint64]usage.Config) store.Block {
 	var ids proto.ColUInt64
 	extra := proto.NewMap(new(proto.ColStr), new(proto.ColStr))
 	input, fields := proto.Input{{Name: "config_id", Data: &ids}, {Name: "extra", Data: extra}}, make([]fieldColumn, len(usage.Fields))
@@ -41,7 +41,7 @@ func configsBlock(configs map[uint64]usage.Config) store.Block {
 	}
 	for id, config := range configs {
 		ids.Append(id)
-		for i, value := range config.Values {
+		for i, value := range config.Values() {
 			fields[i].append(value)
 		}
 		pairs := make([]proto.KV[string, string], len(config.Extra))
