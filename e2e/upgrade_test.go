@@ -63,7 +63,7 @@ func (m *machine) stored() string {
 	for _, view := range []string{"engines", "heartbeats", "rejects", "logs", "boots", "engine_stats", "runs", "stages", "gates", "measurements", "plan_cells", "benchmarks", "gpu_samples", "engine_gpus"} {
 		columns, where := "*", "path NOT LIKE '%/rotated/%'"
 		if corrected := map[string]string{"boots": "workload, remedy, actor, exit_code, signature, job_id, " +
-			"configuration, gpu_memory_gib, free_memory_gib, graphs_gib, kv_cache_set_by, recurrent_state", "gates": "evidence",
+			"configuration, gpu_memory_gib, free_memory_gib, graphs_gib, kv_cache_set_by, recurrent_state, workload_key, last_day", "engines": "last_day", "gates": "evidence",
 			"benchmarks": "version, metadata, server_info"}[view]; corrected != "" {
 			columns = "* EXCEPT (" + corrected + ")"
 		}

@@ -3,7 +3,7 @@
 -- query: reserved-now
 SELECT if(count() = 0, 0, sum(reserved_bytes)) AS total_bytes
 FROM engines
-WHERE $__isRunning
+WHERE $__isRunning AND $__lastsUntil(now64(3))
   AND $__where(engines);
 
 -- query: used-now

@@ -18,7 +18,7 @@ WITH
             $__clippedEnd(if(running, $__aliveUntil, last_seen_at + INTERVAL 600 SECOND)) AS most_ends
         FROM $__engines
         -- The most that an engine can count reaches less than 15 minutes past its last record.
-        WHERE $__spanInRange(started_at, last_seen_at + INTERVAL 15 MINUTE) AND $__where(engines) AND begins < most_ends
+        WHERE $__spanInRange(started_at, last_seen_at + INTERVAL 15 MINUTE) AND $__lastsUntil($__fromTime_ms) AND $__where(engines) AND begins < most_ends
             AND NOT throwIf($__param(period) NOT IN ('day', 'month'), 'period must be day or month')
         UNION ALL
         SELECT

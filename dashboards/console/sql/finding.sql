@@ -39,7 +39,7 @@ LIMIT 51;
 -- query: boots
 SELECT first_seen_at AS began_at, workload, host, version, outcome, cause, last_phase, boot_id
 FROM boots
-WHERE $__spanInRange(first_seen_at, last_seen_at) AND first_seen_at IS NOT NULL
+WHERE $__bootInRange AND first_seen_at IS NOT NULL
   AND if($workload = '', host = $host,
     workload = $workload AND labels['namespace'] = $namespace AND labels['team'] = $team AND $engine IN ('', engine))
 ORDER BY began_at DESC, first_offset DESC, boot_id;

@@ -2,8 +2,11 @@
 
 -- query: bootsInView
 -- A boot is in every range that its part of the log touches, whether or not its start was seen.
-$__spanInRange(first_seen_at, last_seen_at)
+$__bootInRange
   AND $__where(boots);
+
+-- query: bootInRange
+$__spanInRange(first_seen_at, last_seen_at) AND ($__lastsUntil($__fromTime_ms) OR last_day = toDate(0));
 
 -- query: isFailure
 outcome IN ('failed', 'crashed');
@@ -14,7 +17,7 @@ ifNull(ended_at, last_seen_at);
 
 -- query: coldStartsInView
 -- A cold start lasts until the boot is ready. It is not in the ranges through which the server then runs.
-cold_start_s IS NOT NULL AND $__spanInRange(started_at, ready_at)
+cold_start_s IS NOT NULL AND $__spanInRange(started_at, ready_at) AND $__lastsUntil($__fromTime_ms)
   AND $__where(boots);
 
 -- query: meanPhase
@@ -27,4 +30,4 @@ quantileExactInclusiveOrNull(0.5)($1);
 
 -- query: ofWorkload
 -- Of a row of _boots: it is in the range, and of the workload whose key is the text $1.
-workload_key = toUInt64($1) AND $__spanInRange(first_seen_at, last_seen_at);
+workload_key = toUInt64($1) AND $__bootInRange;

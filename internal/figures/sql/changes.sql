@@ -21,15 +21,15 @@
 (
   SELECT judged AS boot_id, argMax(candidate, (began, candidate)) AS good_boot_id
   FROM (
-    SELECT boot_id AS candidate, $__workloadOf(ifNull(workload, path)) AS kin, labels['container'] AS container, $__bootOrder AS began
+    SELECT boot_id AS candidate, workload_key, labels['container'] AS container, $__bootOrder AS began
     FROM boots
-    WHERE $__isGood AND ifNull(workload, path) GLOBAL IN (SELECT ifNull(workload, path) FROM boots WHERE $1)
+    WHERE $__isGood AND workload_key GLOBAL IN (SELECT workload_key FROM boots WHERE $1)
   ) AS candidates
   INNER JOIN (
-    SELECT judged, kin, container,
+    SELECT judged, workload_key, container,
       min(if(ifNull(outcome = 'ready' AND own.1 BETWEEN loop_from AND loop_to, false), (loop_from, toUInt64(0)), own)) AS deadline
     FROM (
-      SELECT boot_id AS judged, outcome, $__workloadOf(ifNull(workload, path)) AS kin, labels['container'] AS container, $__bootOrder AS own
+      SELECT boot_id AS judged, outcome, workload_key, $__workloadOf(ifNull(workload, path)) AS kin, labels['container'] AS container, $__bootOrder AS own
       FROM boots
       WHERE $1
     ) AS chosen
@@ -39,8 +39,8 @@
       FROM findings
       WHERE kind = 'crash_loop'
     ) AS loops USING kin
-    GROUP BY judged, kin, container
-  ) AS asked USING (kin, container)
+    GROUP BY judged, workload_key, container
+  ) AS asked USING (workload_key, container)
   WHERE began < deadline
   GROUP BY judged
 );

@@ -1,7 +1,7 @@
 -- What GPU time was spent on, and what it cost, from the view life_parts.
 
 -- query: partsInView
-$__spanInRange(started_at, ended_at) AND $__where(life_parts);
+$__spanInRange(started_at, ended_at) AND $__lastsUntil($__fromTime_ms) AND $__where(life_parts);
 
 -- query: spent
 -- The figures of the range for each group $1, kind of GPU and bucket of $2 milliseconds. Hours are NULL if no life's GPUs are known.
@@ -98,14 +98,14 @@ ORDER BY gpu_hours DESC, gpu;
 basis != 'usage' AND engine_id IS NULL AND NOT doubled;
 
 -- query: runsNow
-(running AND ended_at >= now64(9) - INTERVAL 15 MINUTE AND $__where(life_parts));
+(running AND ended_at >= now64(9) - INTERVAL 15 MINUTE AND $__lastsUntil(now64(3)) AND $__where(life_parts));
 
 -- query: runningNow
 (
   SELECT toNullable(engine_id) AS engine_id, NULL::Nullable(String) AS boot_id, host::String AS host, 'vllm' AS engine,
     model_architecture::Nullable(String) AS architecture, vllm_version::Nullable(String) AS version, gpus, last_seen_at
   FROM engines
-  WHERE $__isRunning AND $__where(engines)
+  WHERE $__isRunning AND $__lastsUntil(now64(3)) AND $__where(engines)
   UNION ALL
   SELECT engine_id, boot_id, host, engine, architecture, version, gpus, ended_at FROM life_parts WHERE $__besideEngines AND $__runsNow
 );

@@ -6,7 +6,7 @@
 
 -- query: enginesInView
 -- A running engine reaches the present, though its last heartbeat may be older than a short range.
-(started_at < $__toTime_ms AND ($__overlaps(started_at, last_seen_at) OR $__isRunning AND now64(3) >= $__fromTime_ms))
+(started_at < $__toTime_ms AND $__lastsUntil($__fromTime_ms) AND ($__overlaps(started_at, last_seen_at) OR $__isRunning AND now64(3) >= $__fromTime_ms))
   AND $__where(engines);
 
 -- query: aliveUntil

@@ -2,6 +2,7 @@
 
 -- table
 -- Settings stay as the JSON that the log gave, which is far cheaper to store than hundreds of pairs.
+-- With boot_id in the key, a filter on it applies before FINAL, and so before they are read.
 -- unit: $__among(subject_id)
 -- shard by: subject_id
 CREATE TABLE IF NOT EXISTS stored_boots (
@@ -38,7 +39,7 @@ CREATE TABLE IF NOT EXISTS stored_boots (
     INDEX by_job job_key TYPE bloom_filter
 ) ENGINE = ReplacingMergeTree(row_version)
 PRIMARY KEY (day, first_ms)
-ORDER BY (day, first_ms, subject_id, log_key, workload_key, host_key, job_key)
+ORDER BY (day, first_ms, subject_id, log_key, workload_key, host_key, job_key, boot_id)
 SETTINGS index_granularity = 2048;
 
 -- fragment: config

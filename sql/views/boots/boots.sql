@@ -55,7 +55,9 @@ CREATE OR REPLACE VIEW boots (
     free_memory_gib Nullable(Float64) COMMENT 'Free on the fullest GPU when it started, where vLLM logs that.',
     graphs_gib Nullable(Float64) COMMENT 'Taken by vLLM''s CUDA graphs on one GPU.',
     kv_cache_set_by String COMMENT 'What sized the KV cache: share (gpu_memory_utilization), default (that setting, left out of the arguments), bytes or tokens (a fixed size).',
-    recurrent_state Bool COMMENT 'Whether the log shows a hybrid model, whose cache also holds a Mamba state for each request.'
+    recurrent_state Bool COMMENT 'Whether the log shows a hybrid model, whose cache also holds a Mamba state for each request.',
+    workload_key UInt64 COMMENT 'Equal for the boots of one workload, engine, namespace and team, which are compared with each other.',
+    last_day Date COMMENT 'The day in UTC of last_seen_at, or 1970-01-01 if the log has no times. Rows are stored in its order, so a filter on it is the quickest.'
 ) AS
 SELECT
     boot_id, engine::String AS engine, engine_id, host::String AS host, labels, path, workload::Nullable(String) AS workload,
@@ -67,10 +69,11 @@ SELECT
     weights_gib, kv_cache_gib, kv_cache_tokens, max_concurrency, cold_start_s, download_s, weights_s, compile_s, graphs_s, other_s,
     init_s, compile_cache_hit, $__config AS config, pids, source_id, first_offset, last_offset,
     actor::Nullable(String) AS actor, exit_code, signature, if(run_key = 0, NULL, $__hex(run_key)) AS job_id,
-    configuration::Nullable(String) AS configuration, gpu_memory_gib, free_memory_gib, graphs_gib, kv_cache_set_by::String AS kv_cache_set_by, recurrent_state
+    configuration::Nullable(String) AS configuration, gpu_memory_gib, free_memory_gib, graphs_gib, kv_cache_set_by::String AS kv_cache_set_by, recurrent_state,
+    workload_key, toDate(day) AS last_day
 FROM stored_boots FINAL
 WHERE NOT gone;
 
 -- The same with the table's own columns. The Grafana dashboards that schema 5's release exported read it.
 CREATE OR REPLACE VIEW _boots AS
-SELECT *, $__config AS config FROM stored_boots FINAL WHERE NOT gone;
+SELECT *, $__config AS config, toDate(day) AS last_day FROM stored_boots FINAL WHERE NOT gone;

@@ -19,14 +19,15 @@ CREATE OR REPLACE VIEW life_parts (
     version Nullable(String) COMMENT 'The engine''s version.',
     architecture Nullable(String) COMMENT 'The model''s class.',
     gpu_type Nullable(String) COMMENT 'The kind of GPU.',
-    gpus Nullable(Int64) COMMENT 'Estimated GPUs in use. If it is NULL, the spans have no hours.'
+    gpus Nullable(Int64) COMMENT 'Estimated GPUs in use. If it is NULL, the spans have no hours.',
+    last_day Date COMMENT 'The day in UTC of its last moment. Rows are stored in its order, so a filter on it is the quickest.'
 ) AS
 SELECT
     $__hex(life_key) AS life_id, started_at, ended_at, spans,
     toBool(is_last AND ifNull(p.outcome IN ('ready', 'unknown'), true) AND $__running(ended_at)) AS running, doubled, start_timed,
     engine_id, boot_id, basis::String AS basis, outcome::Nullable(String) AS outcome, host::String AS host, labels, workload::Nullable(String) AS workload,
     model::Nullable(String) AS model, engine::String AS engine, version::Nullable(String) AS version, architecture::Nullable(String) AS architecture,
-    gpu_type::Nullable(String) AS gpu_type, gpus
+    gpu_type::Nullable(String) AS gpu_type, gpus, toDate(day) AS last_day
 FROM stored_life_days AS p FINAL
 WHERE NOT gone
 UNION ALL
@@ -36,7 +37,7 @@ SELECT
         ifNull(gpus, 0) * (toUnixTimestamp64Nano(last_seen_at) - toUnixTimestamp64Nano(started_at)) / 3.6e12, 0, 0, 0, 0, 0, 0, NULL, NULL, false)]::$__spans,
     toBool($__running(last_seen_at)), false, false, $__engineId, NULL, 'usage', NULL, host::String, labels, nullIf(labels['workload'], ''), NULL, 'vllm',
     vllm_version::Nullable(String), model_architecture::Nullable(String), coalesce(nullIf(labels['gpu_type'], ''), c.gpu_type::Nullable(String)),
-    if(c.gpu_type IS NULL, NULL, $__ranks) AS gpus
+    if(c.gpu_type IS NULL, NULL, $__ranks) AS gpus, toDate(day)
 FROM stored_engines AS e FINAL
 GLOBAL ANY LEFT JOIN usage_configs AS c ON c.config_id = e.config_id
 WHERE NOT gone AND host_key GLOBAL NOT IN (SELECT host_key FROM stored_hosts FINAL WHERE NOT gone);

@@ -65,7 +65,8 @@ CREATE OR REPLACE VIEW engines (
     num_speculative_tokens Nullable(Int64) COMMENT 'Tokens drafted in a step.',
     extra Map(String, String) COMMENT 'Keys with no column, and values that did not fit theirs. Values other than strings are JSON.',
     config_id UInt64 COMMENT 'Equal for engines whose start records differ only in UUID and time; 0 if the start is unseen.',
-    attribution_capped Bool COMMENT 'True if the UUID is forked and has over 20,000 records. Later heartbeats go to no engine, so only the lower bounds hold.'
+    attribution_capped Bool COMMENT 'True if the UUID is forked and has over 20,000 records. Later heartbeats go to no engine, so only the lower bounds hold.',
+    last_day Date COMMENT 'The day in UTC of last_seen_at. Rows are stored in its order, so a filter on it is the quickest.'
 ) AS
 SELECT
     $__engineId AS engine_id,
@@ -90,7 +91,8 @@ SELECT
     attention_backend, compilation_mode, spec_decode_method, num_speculative_tokens,
     extra,
     e.config_id AS config_id,
-    e.capped AS attribution_capped
+    e.capped AS attribution_capped,
+    toDate(e.day) AS last_day
 FROM stored_engines AS e FINAL
 GLOBAL ANY LEFT JOIN usage_configs AS c ON c.config_id = e.config_id
 WHERE NOT gone;
