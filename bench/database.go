@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/tachograph/tacho/internal/derive"
 	"github.com/tachograph/tacho/internal/fleet"
 	"github.com/tachograph/tacho/internal/store"
 )
@@ -91,6 +92,12 @@ func (b *bench) prepare(ctx context.Context, binaries []binary, fleets ...fleet.
 				if err := d.check(ctx, db); err != nil {
 					log.Printf("%s: %v", d.dir, err)
 					b.failures = append(b.failures, fmt.Errorf("%s: %w", d.dir, err))
+				}
+			}
+			if !d.released {
+				// A daemon does this each hour.
+				if err := errors.Join(derive.Refresher{DB: db}.Tidy(ctx), derive.Refresher{DB: db}.Compact(ctx)); err != nil {
+					return err
 				}
 			}
 			return awaitMerges(ctx, db, b.settle)

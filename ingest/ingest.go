@@ -6,6 +6,7 @@ package ingest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -147,7 +148,7 @@ func (in *Ingester) Maintain(ctx context.Context) {
 			return err
 		}
 		// A backup that is under way may be about to copy what was replaced since the last time.
-		return in.sink.Tidy(ctx, time.Now().Add(-tidyEvery))
+		return errors.Join(in.sink.Tidy(ctx, time.Now().Add(-tidyEvery)), in.views.Compact(ctx))
 	})
 }
 

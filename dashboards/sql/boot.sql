@@ -11,7 +11,7 @@ SELECT setting, good, bad FROM $__bootChanges($__comparedBoots(${boot:singlequot
 -- query: compared
 SELECT first_seen_at AS began_at, outcome, cold_start_s, kv_cache_tokens, boot_id
 FROM boots
-WHERE boot_id GLOBAL IN (SELECT arrayJoin([good_boot_id, boot_id]) FROM $__comparedBoots(${boot:singlequote}, ${against:singlequote}))
+WHERE boot_id IN $__valuesOf(arrayJoin([good_boot_id, boot_id]), $__comparedBoots(${boot:singlequote}, ${against:singlequote}))
 ORDER BY boot_id = ${boot:singlequote};
 
 -- query: log

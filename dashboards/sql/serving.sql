@@ -29,13 +29,16 @@ ORDER BY generation_tokens DESC, workload
 LIMIT 100;
 
 -- query: throughput
-$__scrapedByWorkload(sum(generation_tokens) / sum(seconds), sum(reading));
+$__scrapedByWorkload(sum(generation_tokens) / sum(seconds), sum(reading), true);
 
 -- query: latency
-$__scrapedByWorkload($__merged(first_token), $__quantile($__merged(reading), 0.95));
+-- Histograms are slow to add up, so the ten are picked by their means.
+$__scrapedByWorkload($__merged(first_token), $__quantile($__merged(reading), 0.95), ifNull(workload, '') GLOBAL IN (
+  SELECT ifNull(workload, '') AS name FROM serving_rollups WHERE $__hoursInView(true)
+  GROUP BY name HAVING sum(first_tokens) > 0 ORDER BY sum(first_token_sum_s) / sum(first_tokens) DESC, name LIMIT 10));
 
 -- query: waiting
-$__scrapedByWorkload(max(peak_waiting), max(reading));
+$__scrapedByWorkload(max(peak_waiting), max(reading), true);
 
 -- query: kv-usage
-$__scrapedByWorkload(max(peak_kv_usage_share), max(reading));
+$__scrapedByWorkload(max(peak_kv_usage_share), max(reading), true);

@@ -16,7 +16,7 @@
       <networks><ip>::/0</ip></networks>
       <profile>default</profile>
       <grants>
-        <query>GRANT SELECT, INSERT, ALTER, CREATE DATABASE, CREATE TABLE, CREATE VIEW, DROP TABLE, DROP VIEW ON tacho.*</query>
+        <query>GRANT SELECT, INSERT, ALTER, OPTIMIZE, CREATE DATABASE, CREATE TABLE, CREATE VIEW, DROP TABLE, DROP VIEW ON tacho.*</query>
         <query>GRANT CREATE TEMPORARY TABLE ON *.*</query>
         <query>GRANT SELECT ON system.parts</query>
       </grants>

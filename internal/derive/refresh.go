@@ -77,6 +77,20 @@ func (r Refresher) Tidy(ctx context.Context) error {
 	return whileBusy(ctx, func() error { return r.locked(ctx, tidy) }, func() {})
 }
 
+// Compact drops the replaced rows of each derived table that has many. Refreshes go on meanwhile.
+func (r Refresher) Compact(ctx context.Context) error {
+	plan, err := r.plan(ctx)
+	if err != nil {
+		return err
+	}
+	for _, t := range plan.Tables {
+		if err := r.DB.Compact(ctx, t.Name); err != nil {
+			return fmt.Errorf("merge %s: %w", t.Name, err)
+		}
+	}
+	return nil
+}
+
 // dropClearedMarks deletes a clearing only once its mark has gone, which would otherwise count again.
 func (r Refresher) dropClearedMarks(ctx context.Context) error {
 	if err := r.DB.Delete(ctx, MarksTable, queries["cleared marks"]); err != nil {

@@ -102,3 +102,16 @@ func TestRowsThatAppearInAnEmptyTableDuringARefreshAreReplaced(t *testing.T) {
 	tachotest.Expect(t, db, "SELECT count() FROM stored_boots FINAL WHERE day = 1 AND gone", "1")
 	tachotest.Expect(t, db, "SELECT version FROM boots", "0.11.0", "0.11.0")
 }
+
+func TestCompactingDropsReplacedRowsOnceTheyAreMany(t *testing.T) {
+	db := tachotest.DB(t)
+	write := func(rows, version int) {
+		tachotest.Must(t, db.Exec(t.Context(), "INSERT INTO stored_hosts (host_key, row_version) SELECT number, ? FROM numbers(?)", version, rows))
+		tachotest.Must(t, derive.Refresher{DB: db}.Compact(t.Context()))
+	}
+	write(400_000, 1)
+	write(15_000, 2)
+	tachotest.Expect(t, db, "SELECT count() FROM stored_hosts", "415000")
+	write(25_000, 3)
+	tachotest.Expect(t, db, "SELECT count(), countIf(row_version = 3) FROM stored_hosts", "400000|25000")
+}

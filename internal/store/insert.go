@@ -2,8 +2,10 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -114,6 +116,24 @@ func (db *DB) Delete(ctx context.Context, table, condition string) error {
 			return err
 		}
 		return shard.execSlow(ctx, "DELETE FROM "+Identifier(table)+" WHERE "+condition)
+	})
+}
+
+// Compact merges a table whole if more than a twentieth of its rows have been replaced. ClickHouse would leave
+// those in a large part for as long as no other is of its size, and FINAL reads them all.
+func (db *DB) Compact(ctx context.Context, table string) error {
+	const leastReplaced = 10_000
+	return db.OnEachShard(ctx, func(ctx context.Context, shard *DB) error {
+		var all, current uint64
+		err := shard.Scan(ctx, fmt.Sprintf("SELECT assumeNotNull((SELECT count() FROM %[1]s)), count() FROM %[1]s FINAL", Identifier(table)), &all, &current)
+		if err != nil || all < current+max(current/20, leastReplaced) {
+			return err
+		}
+		// A long merge is silent, and goes on without us.
+		if err := shard.Exec(ctx, "OPTIMIZE TABLE "+Identifier(table)+" FINAL"); !errors.Is(err, os.ErrDeadlineExceeded) {
+			return err
+		}
+		return nil
 	})
 }
 

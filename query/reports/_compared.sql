@@ -14,5 +14,5 @@ WITH
     )) AS found,
     compared AS (SELECT found_pair.1 AS boot_id, found_pair.2 AS good_boot_id FROM (SELECT arrayJoin(found) AS found_pair)),
     bad_boots AS (
-        SELECT boot_id, workload, started_at, outcome, cause, evidence, engine, labels FROM boots WHERE boot_id GLOBAL IN (SELECT boot_id FROM compared)
+        SELECT boot_id, workload, started_at, outcome, cause, evidence, engine, labels FROM boots WHERE boot_id IN (SELECT boot_id FROM compared)
     )

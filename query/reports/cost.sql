@@ -32,21 +32,21 @@ SELECT gpu AS gpu_type, gpu_hours FROM ($__gpuKinds) WHERE price_per_hour IS NUL
 -- section: doubts | In doubt
 -- cards: why
 WITH
-    -- Usage records and logs that are each alone on their hosts, by version and day.
+    -- The first is of usage records and logs that are each alone on their hosts, by version and day.
     (
-        SELECT sum(hours)
+        SELECT (sum(hours), sum(missing))
         FROM (
-            SELECT least(sumIf(ifNull(total, 0), grp.2 AND NOT has(logged_on, grp.3)), sumIf(ifNull(total, 0), NOT grp.2)) AS hours
+            SELECT
+                if(grp.1 = '', 0, least(sumIf(ifNull(total, 0), grp.2 AND NOT has(logged_on, grp.3)), sumIf(ifNull(total, 0), NOT grp.2))) AS hours,
+                sum(uncertain) AS missing
             FROM (
                 SELECT *, groupUniqArrayIf(grp.3, NOT grp.2) OVER (PARTITION BY grp.1, bucket) AS logged_on
                 FROM $__spent(if(engine = 'vllm' AND NOT doubled AND (engine_id IS NULL) != (boot_id IS NULL),
                     (toString((version, architecture, gpus)), boot_id IS NULL, host), ('', false, '')), 86400000)
-                WHERE grp.1 != ''
             )
             GROUP BY grp.1, bucket
         )
-    ) AS maybe_twice,
-    (SELECT sum(uncertain) FROM $__spent('', $__allTime)) AS uncertain,
+    ) AS doubted,
     (
         SELECT sum(greatest($__clippedEnd(ended_at) - $__clippedStart(started_at), 0)) / 3600000
         FROM life_parts
@@ -55,9 +55,9 @@ WITH
 SELECT doubt.1 AS what, doubt.2 AS hours, doubt.3 AS why
 FROM (
     SELECT arrayJoin([
-        ('GPU hours that may be counted twice', maybe_twice,
+        ('GPU hours that may be counted twice', doubted.1,
             'Usage records and logs of like engines have different hosts. If they are of one machine, give both its name with --host, or mend them with tacho relabel.'),
-        ('GPU hours that may be missing', uncertain,
+        ('GPU hours that may be missing', doubted.2,
             'Some boots and usage records fit each other, but not one to one, so only the larger side counts. These hours come on top if they are different engines.'),
         ('engine hours that are not counted', uncounted,
             'Their GPUs are unknown: no log or usage record shows their start, and no scheduler reports them.')]) AS doubt

@@ -21,6 +21,6 @@ SELECT
     engine, nullIf(labels['namespace'], '') AS namespace, nullIf(labels['team'], '') AS team
 FROM (SELECT * FROM compared INNER JOIN bad_boots USING boot_id) AS pairs
 INNER JOIN (
-    SELECT boot_id AS good_boot_id, started_at AS good_started_at FROM boots WHERE boot_id GLOBAL IN (SELECT good_boot_id FROM compared)
+    SELECT boot_id AS good_boot_id, started_at AS good_started_at FROM boots WHERE boot_id IN (SELECT good_boot_id FROM compared)
 ) AS good_boots USING good_boot_id
 ORDER BY workload, started_at DESC, boot_id;

@@ -23,7 +23,7 @@
   FROM (
     SELECT boot_id AS candidate, workload_key, labels['container'] AS container, $__bootOrder AS began
     FROM boots
-    WHERE $__isGood AND workload_key GLOBAL IN (SELECT workload_key FROM boots WHERE $1)
+    WHERE $__isGood AND workload_key IN $__valuesOf(workload_key, boots WHERE $1)
   ) AS candidates
   INNER JOIN (
     SELECT judged, workload_key, container,
@@ -72,7 +72,7 @@
       SELECT boot_id AS id, stated.1 AS setting, stated.2 AS value
       FROM boots
       ARRAY JOIN mapUpdate(config, mapFromArrays(placement, [host, ifNull(version, ''), ifNull(model, ''), ifNull(gpu_type, '')])) AS stated
-      WHERE boot_id GLOBAL IN (SELECT arrayJoin(arrayConcat(pairs.1, pairs.2)))
+      WHERE boot_id IN (SELECT arrayJoin(arrayConcat(pairs.1, pairs.2)))
     ) AS settings_stated
     INNER JOIN (SELECT arrayJoin(pairs) AS pair, arrayJoin([pair.1, pair.2]) AS id) AS sides USING id
     GROUP BY pair, setting

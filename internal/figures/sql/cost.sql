@@ -6,21 +6,24 @@ $__spanInRange(started_at, ended_at) AND $__lastsUntil($__fromTime_ms) AND $__wh
 -- query: spent
 -- The figures of the range for each group $1, kind of GPU and bucket of $2 milliseconds. Hours are NULL if no life's GPUs are known.
 (
+  WITH if(length_ms = 0, 1, (least(down, bucket + $2) - greatest(up, bucket)) / length_ms) AS part
   SELECT
-    grp, gpu_type, bucket, $__priceOf(ifNull(gpu_type, '')) AS price,
-    sum(span.3 * held) AS total, sum(span.4 * held) AS starting, sum(span.5 * held) AS failed, sum(span.6 * held) AS serving,
-    sum(span.7 * held) AS idle, sum(span.8 * held) AS metered, sum(span.9 * held) AS uncertain,
-    sum(span.10 * part) AS prompted, sum(span.11 * part) AS generated, sum(span.10 * held) AS metered_prompted, sum(span.11 * held) AS metered_generated,
-    max(span.12 AND span.11 IS NOT NULL) AS estimated
+    grp, gpu_type, number * $2 AS bucket, $__priceOf(ifNull(gpu_type, '')) AS price,
+    if(max(has_gpus), 1, NULL) AS known, known * sum(all_hours * part) AS total, known * sum(starting_hours * part) AS starting,
+    known * sum(failed_hours * part) AS failed, known * sum(serving_hours * part) AS serving, known * sum(idle_hours * part) AS idle,
+    known * sum(metered_hours * part) AS metered, known * sum(uncertain_hours * part) AS uncertain,
+    sum(prompts * part) AS prompted, sum(answers * part) AS generated,
+    sumIf(prompts * part, has_gpus) AS metered_prompted, sumIf(answers * part, has_gpus) AS metered_generated, max(guessed AND answers IS NOT NULL) AS estimated
   FROM (
     SELECT
-      *, greatest(span.1, toUnixTimestamp64Milli($__fromTime_ms)) AS up, least(span.2, toUnixTimestamp64Milli($__toTime_ms)) AS down, span,
-      arrayJoin(range(intDiv(up, $2), intDiv(greatest(down - 1, up), $2) + 1)) * $2 AS bucket,
-      if(span.1 = span.2, 1, (least(down, bucket + $2) - greatest(up, bucket)) / (span.2 - span.1)) AS part, if(has_gpus, part, NULL) AS held
+      *, greatest(span.1, toUnixTimestamp64Milli($__fromTime_ms)) AS up, least(span.2, toUnixTimestamp64Milli($__toTime_ms)) AS down,
+      span.3 AS all_hours, span.4 AS starting_hours, span.5 AS failed_hours, span.6 AS serving_hours, span.7 AS idle_hours, span.8 AS metered_hours,
+      span.9 AS uncertain_hours, span.10 AS prompts, span.11 AS answers, span.12 AS guessed, span.2 - span.1 AS length_ms
     FROM (SELECT $1 AS grp, gpu_type, gpus IS NOT NULL AS has_gpus, spans FROM life_parts WHERE $__partsInView)
     ARRAY JOIN spans AS span
-    WHERE up < down OR span.1 = span.2 AND up = down AND span.1 < toUnixTimestamp64Milli($__toTime_ms)
+    WHERE up < down OR length_ms = 0 AND up = down AND up < toUnixTimestamp64Milli($__toTime_ms)
   )
+  ARRAY JOIN range(intDiv(up, $2), intDiv(greatest(down - 1, up), $2) + 1) AS number
   GROUP BY grp, gpu_type, bucket
 );
 
@@ -69,7 +72,7 @@ SELECT
     $2 = 'week', toString(toMonday(toDate(intDiv(bucket, 86400000)))),
     left(toString(toDateTime(intDiv(bucket, 1000), 'UTC')), transform($2, ['hour', 'day', 'month'], [16, 10, 7], 4))) AS period,
   $__costColumns
-FROM $__spent($1, if($2 = 'hour', 3600000, 86400000))
+FROM $__spent($1, multiIf($2 = 'hour', 3600000, $2 = 'all', $__allTime, 86400000))
 GROUP BY grp, period
 HAVING ifNull(gpu_hours, 1) > 0 OR generation_tokens > 0;
 

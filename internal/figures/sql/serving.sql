@@ -10,7 +10,7 @@
 
 -- query: scrapedByWorkload
 -- Scrapes as time, workload and value, for the ten workloads that lead. The aggregate $1 gives one target's reading in a bucket,
--- and $2 combines the readings. Only buckets too short for a roll-up read each scrape.
+-- and $2 combines the readings. Only rows that meet $3 count. Only buckets too short for a roll-up read each scrape.
 SELECT time, workload, value
 FROM (
   SELECT ifNull(name, 'unknown') AS workload, groupArray((bucket, total)) AS points
@@ -28,6 +28,7 @@ FROM (
         FROM serving
         WHERE $__interval_s % 600 != 0 AND $__inRange(time) AND $__where(serving)
       )
+      WHERE $3
       GROUP BY name, host, target, bucket
     )
     GROUP BY name, bucket

@@ -40,7 +40,8 @@ SELECT
     if(c.gpu_type IS NULL, NULL, $__ranks) AS gpus, toDate(day)
 FROM stored_engines AS e FINAL
 GLOBAL ANY LEFT JOIN usage_configs AS c ON c.config_id = e.config_id
-WHERE NOT gone AND host_key GLOBAL NOT IN (SELECT host_key FROM stored_hosts FINAL WHERE NOT gone);
+-- Unlike GLOBAL IN, this is applied before FINAL.
+WHERE NOT gone AND host_key NOT IN (SELECT arrayJoin(assumeNotNull((SELECT groupArray(host_key) FROM stored_hosts FINAL WHERE NOT gone))));
 
 -- One row per engine's time on GPUs, counted once however many of usage records, logs, scrapes and the scheduler saw it.
 CREATE OR REPLACE VIEW lives (
