@@ -41,7 +41,7 @@ func serving() Dashboard {
 				},
 				{
 					ID: "latency", Title: "First token, p95", Kind: TimeSeries, Unit: Seconds, Width: 12, Empty: noScrapes, LeastInterval: time.Minute, Crowded: true,
-					Description: "For the ten workloads that are slowest on average. It includes the time in the queue.",
+					Description: "For the ten workloads that were slowest for longest. It includes the time in the queue.",
 				},
 				{
 					ID: "waiting", Title: "Requests waiting", Kind: TimeSeries, Unit: Count, Width: 12, Empty: noScrapes, LeastInterval: time.Minute, Crowded: true,

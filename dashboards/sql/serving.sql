@@ -32,10 +32,10 @@ LIMIT 100;
 $__scrapedByWorkload(sum(generation_tokens) / sum(seconds), sum(reading), true);
 
 -- query: latency
--- Histograms are slow to add up, so the ten are picked by their means.
+-- Histograms are slow to add up, so the ten are picked by their means and how long they served.
 $__scrapedByWorkload($__merged(first_token), $__quantile($__merged(reading), 0.95), ifNull(workload, '') GLOBAL IN (
   SELECT ifNull(workload, '') AS name FROM serving_rollups WHERE $__hoursInView(true)
-  GROUP BY name HAVING sum(first_tokens) > 0 ORDER BY sum(first_token_sum_s) / sum(first_tokens) DESC, name LIMIT 10));
+  GROUP BY name HAVING sum(first_tokens) > 0 ORDER BY sum(first_token_sum_s) / sum(first_tokens) * uniqExact(time) DESC, name LIMIT 10));
 
 -- query: waiting
 $__scrapedByWorkload(max(peak_waiting), max(reading), true);
