@@ -131,7 +131,7 @@ func Open(ctx context.Context, config Config) (*Backend, error) {
 	maps.Copy(writer.Settings, writerSettings)
 	unprepared := *writer
 	opened := ctx
-	if writer.AwaitViews = b.finishing.Wait; config.WritesFirst {
+	if writer.AwaitViews = b.finishing.Wait; config.WritesFirst && !config.Schema.Scratch {
 		config.Schema.Later = func(finish func(context.Context) error) { b.finishing.Go(func() error { return finish(opened) }) }
 	}
 	writer.Prepare = func(ctx context.Context) ([]store.Options, error) {
