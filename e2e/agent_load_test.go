@@ -40,6 +40,7 @@ func BenchmarkAgents(b *testing.B) {
 				measureLoad(b, m, d, agents.boots, agents.write)
 				return
 			}
+			d.Await("SELECT count() FROM boots", "0")
 			sent, boots := recordAgents(b, m, d)
 			measureLoad(b, m, d, boots, func() {
 				var senders sync.WaitGroup

@@ -16,8 +16,10 @@ func (d *Daemon) ServeAgent(w http.ResponseWriter, request *http.Request) {
 }
 
 func (in *Ingester) newAgentReceiver(bodies *posts.Receiver) *agents.Receiver {
+	config := *in.config
+	config.Gathering = true
 	return agents.NewReceiver(agents.Config{
-		Posts: bodies, Labeller: in.labeller, Into: in.newPipeline(), Store: in.sink,
+		Posts: bodies, Labeller: in.labeller, Into: in.newPipeline(&config), Store: in.sink,
 		Refused: func() int64 { return in.sink.Stats().SetAside },
 		Note: func(ctx context.Context) (context.Context, func() source.Notes) {
 			notebook := new(clickhouse.Notebook)

@@ -106,9 +106,9 @@ func (in *Ingester) NewDaemon(options DaemonOptions) (*Daemon, error) {
 func (d *Daemon) Run(ctx context.Context, stop <-chan struct{}) error {
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error { return d.follower.Run(groupCtx, stop, d.in.sink) })
-	group.Go(func() error { return d.receiver.Drain(groupCtx, stop, d.in.newPipeline()) })
+	group.Go(func() error { return d.receiver.Drain(groupCtx, stop, d.in.newPipeline(d.in.config)) })
 	group.Go(func() error {
-		return d.shipped.Drain(groupCtx, stop, clickhouse.Sequences{Sink: d.in.sink}, d.in.newPipeline())
+		return d.shipped.Drain(groupCtx, stop, clickhouse.Sequences{Sink: d.in.sink}, d.in.newPipeline(d.in.config))
 	})
 	group.Go(func() error { return d.agents.Run(groupCtx, stop) })
 	if d.watcher != nil {

@@ -15,12 +15,12 @@ func (in *Ingester) newFollower(options DaemonOptions, stateDir string) (*follow
 	return follow.New(follow.Config{
 		Paths: options.Paths, Excludes: follow.Excludes(in.options.DataDir, options.Excludes), MaxOpen: options.MaxOpenFiles,
 		StateDir: stateDir, Labeller: in.labeller, ReportEvery: reportEvery, Log: in.log,
-	}, in.newPipeline())
+	}, in.newPipeline(in.config))
 }
 
 // newPipeline is for an input that nobody waits for, so it says at most once a minute that records could not be read.
-func (in *Ingester) newPipeline() *pipeline.Pipeline {
-	return pipeline.New(in.config, pipeline.SinkFunc(func(ctx context.Context, batch *pipeline.Batch) error {
+func (in *Ingester) newPipeline(config *pipeline.Config) *pipeline.Pipeline {
+	return pipeline.New(config, pipeline.SinkFunc(func(ctx context.Context, batch *pipeline.Batch) error {
 		if len(batch.Rejects) > 0 {
 			in.rejectWarnings.Do(func() {
 				first := batch.Rejects[0]

@@ -12,5 +12,5 @@ import (
 //
 // Deprecated: it needs the sampler that tacho serve starts.
 func (in *Ingester) SampleGPUs(ctx context.Context, command []string, interval time.Duration) {
-	sampler.Input{Command: command, Interval: interval, Origin: in.labeller.Local(""), Into: in.newPipeline(), Log: in.log}.Run(ctx)
+	sampler.Input{Command: command, Interval: interval, Origin: in.labeller.Local(""), Into: in.newPipeline(in.config), Log: in.log}.Run(ctx)
 }

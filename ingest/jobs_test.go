@@ -169,7 +169,7 @@ func storeReports(t *testing.T, db *store.DB, stories []jobStory) {
 	for _, s := range stories {
 		reports = append(reports, s.reports...)
 	}
-	tachotest.Must(t, in.newPipeline().Report(t.Context(), reports...))
+	tachotest.Must(t, in.newPipeline(in.config).Report(t.Context(), reports...))
 	if summary := importText(t, db, exports); len(summary.Failed) > 0 || summary.Rejected > 0 {
 		t.Fatal(summary.Failed, summary.Rejects)
 	}

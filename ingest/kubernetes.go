@@ -17,7 +17,7 @@ func (o DaemonOptions) checkPodLabels() error {
 func (d *Daemon) watchKubernetes(podLabels []string) (err error) {
 	d.watcher, err = kube.New(kube.Config{
 		PodLabels: podLabels, Labels: d.in.options.Labels, Daemon: d.in.labeller.Hostname,
-		Pipeline: d.in.newPipeline(), Store: d.in.sink, Log: d.in.log,
+		Pipeline: d.in.newPipeline(d.in.config), Store: d.in.sink, Log: d.in.log,
 	})
 	d.receiver.Senders = d.watcher
 	return err

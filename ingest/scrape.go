@@ -16,7 +16,7 @@ func (d *Daemon) newScraper(options DaemonOptions) (*scrape.Scraper, error) {
 	in := d.in
 	targets, err := scrape.ParseTargets(options.Scrape, in.labeller.Local(""))
 	config := scrape.Config{
-		Targets: targets, Interval: options.ScrapeInterval, Into: in.newPipeline(), Report: in.sink.ReportFiles, Daemon: in.labeller.Hostname, Log: in.log,
+		Targets: targets, Interval: options.ScrapeInterval, Into: in.newPipeline(in.config), Report: in.sink.ReportFiles, Daemon: in.labeller.Hostname, Log: in.log,
 	}
 	if d.watcher != nil && options.ScrapePods {
 		config.Find = d.podTargets

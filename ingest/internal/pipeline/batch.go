@@ -15,6 +15,9 @@ const fullBatch = 18 << 20
 // fullForwardedBatch keeps an agent small, and its compressed requests under the 1 MB that proxies often allow.
 const fullForwardedBatch = 2 << 20
 
+// fullGatheredBatch holds a second of 200,000 lines.
+const fullGatheredBatch = 54 << 20
+
 // A Batch is what a Pipeline has read and not yet written.
 type Batch struct {
 	// Origins are those of its rows, by their keys.

@@ -52,6 +52,8 @@ type Config struct {
 	Rejects *rate.Limiter
 	// Forwarded makes the batches small, and each complete in itself, for a sink that sends them elsewhere.
 	Forwarded bool
+	// Gathering makes them large, for what many senders send at once: each write costs a dozen statements, whatever its size.
+	Gathering bool
 }
 
 // A Pipeline fills one batch while its sink writes the other. It is not safe for concurrent use.
@@ -93,8 +95,14 @@ func (p *Pipeline) Flush(ctx context.Context) error {
 }
 
 func (p *Pipeline) full() bool {
-	size := p.batch.size()
-	return size >= fullBatch || size >= fullForwardedBatch && p.config.Forwarded
+	switch size := p.batch.size(); {
+	case p.config.Forwarded:
+		return size >= fullForwardedBatch
+	case p.config.Gathering:
+		return size >= fullGatheredBatch
+	default:
+		return size >= fullBatch
+	}
 }
 
 // writeIfFull starts to write the batch, and goes on with the other.

@@ -13,7 +13,7 @@ import (
 	"github.com/tachograph/tacho/ingest/internal/sink/clickhouse/rows"
 )
 
-// fullRows is above what one batch gives, so only reading stored lines back inserts early.
+// fullRows is above what one batch of a file gives, so only the largest from agents, and reading stored lines back, insert early.
 const fullRows = 32 << 20
 
 // lateFormat is a pipeline that was recognised after lines that may be its own.
