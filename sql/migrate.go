@@ -112,12 +112,13 @@ func (d definition) apply(ctx context.Context, login store.Options, options Opti
 	if upgrade {
 		// The plan's hash is recorded before the state, so after a crash between them the rebuild is asked for already.
 		last := append(d.planSteps(found.version > 0 && there.planHash != xxh3.HashString(d.plan)), wanted.steps()...)
-		if nodes.name == "" && found.version == 0 && options.Later != nil {
-			return nil, d.begin(ctx, login, options, last)
-		} else if nodes.name == "" {
-			err = d.upgradeServer(ctx, login, found, last)
-		} else {
+		switch {
+		case nodes.name != "":
 			err = d.upgradeCluster(ctx, login, nodes, wanted, last)
+		case found.version == 0 && options.Later != nil:
+			return nil, d.begin(ctx, login, options, last)
+		default:
+			err = d.upgradeServer(ctx, login, found, last)
 		}
 		if err != nil {
 			return nil, err
