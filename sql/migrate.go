@@ -32,7 +32,12 @@ type Options struct {
 	// Scratch is for a new database that only explains some logs, and is then thrown away.
 	Scratch bool
 	// Later, if set, is handed what remains to do for a new database once that can store facts: its derived tables and views.
-	Later func(finish func(context.Context) error)
+	Later postponer
+}
+
+// A postponer is no function, so that Options stay comparable.
+type postponer interface {
+	Postpone(finish func(context.Context) error)
 }
 
 // Each server has its own schema_versions, written when everything else is in place.
@@ -172,12 +177,12 @@ func (d definition) upgradeServer(ctx context.Context, login store.Options, foun
 
 // begin makes the tables of the migrations. Their state has no hash, so if the rest is never finished the next start sees to it.
 func (d definition) begin(ctx context.Context, login store.Options, options Options, last []step) error {
-	tables, later := d.tableSteps(0), options.Later
+	tables := d.tableSteps(0)
 	facts := len(tables) - len(d.tables)
 	if err := execute(ctx, login, login.Database, slices.Concat(tables[:facts], state{version: d.version()}.steps())); err != nil {
 		return err
 	}
-	later(func(ctx context.Context) error {
+	options.Later.Postpone(func(ctx context.Context) error {
 		if execute(ctx, login, login.Database, slices.Concat(tables[facts:], d.viewSteps(), last)) == nil {
 			return options.Retention.apply(ctx, login, nil, false)
 		}

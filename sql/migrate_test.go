@@ -105,9 +105,13 @@ func TestADatabaseMayBeCalledLikeANameInTheViews(t *testing.T) {
 	}
 }
 
+type never struct{}
+
+func (never) Postpone(func(context.Context) error) {}
+
 func TestAnImportThatEndsBeforeTheViewsAreMadeLosesNothing(t *testing.T) {
 	db, login := bare(t, tachotest.DB(t).Options(), "half_made")
-	_, err := schema.Migrate(t.Context(), login, schema.Options{Later: func(func(context.Context) error) {}})
+	_, err := schema.Migrate(t.Context(), login, schema.Options{Later: never{}})
 	tachotest.Must(t, err)
 	in, err := ingest.New(db, ingest.Options{DataDir: t.TempDir()})
 	tachotest.Must(t, err)

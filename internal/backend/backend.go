@@ -132,7 +132,7 @@ func Open(ctx context.Context, config Config) (*Backend, error) {
 	unprepared := *writer
 	opened := ctx
 	if writer.AwaitViews = b.finishing.Wait; config.WritesFirst && !config.Schema.Scratch {
-		config.Schema.Later = func(finish func(context.Context) error) { b.finishing.Go(func() error { return finish(opened) }) }
+		config.Schema.Later = background{&b.finishing, opened}
 	}
 	writer.Prepare = func(ctx context.Context) ([]store.Options, error) {
 		login := unprepared
@@ -159,6 +159,16 @@ func Open(ctx context.Context, config Config) (*Backend, error) {
 	reader.Prepare = func(ctx context.Context) ([]store.Options, error) { return nil, b.DB.AwaitViews(ctx) }
 	b.Reader, err = store.Open(*reader)
 	return b, err
+}
+
+// background finishes a new database's schema, for as long as the backend is open.
+type background struct {
+	group  *errgroup.Group
+	opened context.Context
+}
+
+func (b background) Postpone(finish func(context.Context) error) {
+	b.group.Go(func() error { return finish(b.opened) })
 }
 
 func (b *Backend) upgrade(ctx context.Context, login store.Options, shards []store.Options) error {
