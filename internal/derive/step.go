@@ -8,15 +8,13 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ClickHouse/ch-go/proto"
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/ext"
 
 	"github.com/tachograph/tacho/internal/macro"
 	"github.com/tachograph/tacho/internal/store"
 )
-
-// errThrown is ClickHouse's code for a throwIf.
-const errThrown = 395
 
 func statementSettings(oneOfSeveral bool) clickhouse.Settings {
 	settings := clickhouse.Settings{"max_threads": 1, "max_block_size": 8192, "preferred_block_size_bytes": 1 << 20, "min_insert_block_size_bytes": 64 << 20}
@@ -90,7 +88,7 @@ func (r *round) storeSlice(ctx context.Context, s *step, lane int, slice []unit,
 	if isFirst {
 		// A statement of a process that was killed may have written to the table since it was empty.
 		err := r.exec(ctx, s, lane, s.fill(firstSQL), slice, oneOfSeveral)
-		if code, _, _ := store.Exception(err); code != errThrown {
+		if code, _, _ := store.Exception(err); code != proto.ErrFunctionThrowIfValueIsNonZero {
 			return err
 		}
 	}
