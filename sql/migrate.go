@@ -17,6 +17,7 @@ import (
 
 	"github.com/ClickHouse/ch-go/proto"
 	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/tachograph/tacho/internal/macro"
 	"github.com/tachograph/tacho/internal/store"
@@ -37,7 +38,8 @@ type Options struct {
 
 // A postponer is no function, so that Options stay comparable.
 type postponer interface {
-	Postpone(finish func(context.Context) error)
+	// Postpone runs finish. Its second context ends when someone waits for it.
+	Postpone(finish func(ctx, unhurried context.Context) error)
 }
 
 // Each server has its own schema_versions, written when everything else is in place.
@@ -182,8 +184,12 @@ func (d definition) begin(ctx context.Context, login store.Options, options Opti
 	if err := execute(ctx, login, login.Database, slices.Concat(tables[:facts], state{version: d.version()}.steps())); err != nil {
 		return err
 	}
-	options.Later.Postpone(func(ctx context.Context) error {
-		if execute(ctx, login, login.Database, slices.Concat(tables[facts:], d.viewSteps(), last)) == nil {
+	options.Later.Postpone(func(ctx, unhurried context.Context) error {
+		// One step at a time takes only the processor time that writing leaves idle.
+		turns := semaphore.NewWeighted(stepsAtOnce)
+		turns.TryAcquire(stepsAtOnce - 1)
+		defer context.AfterFunc(unhurried, func() { turns.Release(stepsAtOnce - 1) })()
+		if executeInTurns(ctx, login, login.Database, slices.Concat(tables[facts:], d.viewSteps(), last), turns) == nil {
 			return options.Retention.apply(ctx, login, nil, false)
 		}
 		// Another process may have been in the way.

@@ -107,7 +107,7 @@ func TestADatabaseMayBeCalledLikeANameInTheViews(t *testing.T) {
 
 type never struct{}
 
-func (never) Postpone(func(context.Context) error) {}
+func (never) Postpone(func(_, _ context.Context) error) {}
 
 func TestAnImportThatEndsBeforeTheViewsAreMadeLosesNothing(t *testing.T) {
 	db, login := bare(t, tachotest.DB(t).Options(), "half_made")

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/tachograph/tacho/internal/store"
 )
@@ -32,6 +33,10 @@ type step struct{ place, statement string }
 
 // execute creates the database if need be, and runs steps in it.
 func execute(ctx context.Context, login store.Options, database string, steps []step) error {
+	return executeInTurns(ctx, login, database, steps, semaphore.NewWeighted(stepsAtOnce))
+}
+
+func executeInTurns(ctx context.Context, login store.Options, database string, steps []step, turns *semaphore.Weighted) error {
 	err := withDatabase(login, "", func(server *store.DB) error {
 		// Asking first spares a user whose database was made for them the grant to create one.
 		var exists uint8
@@ -43,19 +48,19 @@ func execute(ctx context.Context, login store.Options, database string, steps []
 	if err != nil {
 		return err
 	}
-	return withDatabase(login, database, func(db *store.DB) error { return run(ctx, db, steps) })
+	return withDatabase(login, database, func(db *store.DB) error { return run(ctx, db, steps, turns) })
 }
 
 // run makes or alters several tables and views at once, each after those that it names, to shorten a first start.
 // Any other statement runs alone.
-func run(ctx context.Context, db *store.DB, steps []step) error {
+func run(ctx context.Context, db *store.DB, steps []step, turns *semaphore.Weighted) error {
 	for len(steps) > 0 {
 		creations := slices.IndexFunc(steps, func(s step) bool { return !createdName.MatchString(s.statement) })
 		if creations < 0 {
 			creations = len(steps)
 		}
 		group, ctx := errgroup.WithContext(ctx)
-		turns, made := make(chan struct{}, stepsAtOnce), map[string]chan struct{}{}
+		made := map[string]chan struct{}{}
 		for _, s := range steps[:max(creations, 1)] {
 			var needs []chan struct{}
 			for _, name := range words(s.statement) {
@@ -73,8 +78,10 @@ func run(ctx context.Context, db *store.DB, steps []step) error {
 						return ctx.Err()
 					}
 				}
-				turns <- struct{}{}
-				defer func() { <-turns }()
+				if err := turns.Acquire(ctx, 1); err != nil {
+					return err
+				}
+				defer turns.Release(1)
 				if err := db.Exec(ctx, s.statement); err != nil {
 					return fmt.Errorf("apply the schema: %s: %w", s.place, err)
 				}

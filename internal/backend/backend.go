@@ -46,7 +46,7 @@ type Backend struct {
 
 	config    Config
 	stale     error
-	finishing errgroup.Group // a new database's schema
+	finishing *background // a new database's schema
 }
 
 // writerSettings are those that Tacho relies on, whatever the server's defaults.
@@ -120,7 +120,7 @@ func Open(ctx context.Context, config Config) (*Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Backend{config: config}
+	b := &Backend{config: config, finishing: newBackground(ctx)}
 	if writer == nil {
 		if b.Embedded, err = embedded.Open(ctx, config.Embedded); err != nil {
 			return nil, err
@@ -131,8 +131,8 @@ func Open(ctx context.Context, config Config) (*Backend, error) {
 	maps.Copy(writer.Settings, writerSettings)
 	unprepared := *writer
 	opened := ctx
-	if writer.AwaitViews = b.finishing.Wait; config.WritesFirst && !config.Schema.Scratch {
-		config.Schema.Later = background{&b.finishing, opened}
+	if writer.AwaitViews = b.finishing.wait; config.WritesFirst && !config.Schema.Scratch {
+		config.Schema.Later = b.finishing
 	}
 	writer.Prepare = func(ctx context.Context) ([]store.Options, error) {
 		login := unprepared
@@ -159,16 +159,6 @@ func Open(ctx context.Context, config Config) (*Backend, error) {
 	reader.Prepare = func(ctx context.Context) ([]store.Options, error) { return nil, b.DB.AwaitViews(ctx) }
 	b.Reader, err = store.Open(*reader)
 	return b, err
-}
-
-// background finishes a new database's schema, for as long as the backend is open.
-type background struct {
-	group  *errgroup.Group
-	opened context.Context
-}
-
-func (b background) Postpone(finish func(context.Context) error) {
-	b.group.Go(func() error { return finish(b.opened) })
 }
 
 func (b *Backend) upgrade(ctx context.Context, login store.Options, shards []store.Options) error {
@@ -215,7 +205,7 @@ func (b *Backend) loopback(login embedded.Login) store.Options {
 
 // Close drops the connections and lets go of the embedded ClickHouse.
 func (b *Backend) Close() {
-	_ = b.finishing.Wait() // the next start would finish it
+	_ = b.finishing.wait() // the next start would finish it
 	if b.Reader != nil {
 		_ = b.Reader.Close()
 	}

@@ -16,11 +16,14 @@ import (
 	"github.com/tachograph/tacho/internal/store"
 )
 
-func statementSettings(oneOfSeveral bool) clickhouse.Settings {
+func statementSettings(s *step, slice []unit, oneOfSeveral bool) clickhouse.Settings {
 	settings := clickhouse.Settings{"max_threads": 1, "max_block_size": 8192, "preferred_block_size_bytes": 1 << 20, "min_insert_block_size_bytes": 64 << 20}
 	if oneOfSeveral {
 		// Their parts have yet to be merged with each other, so a pass over each alone would be wasted.
 		settings["optimize_on_insert"] = 0
+	} else if len(slice) == 1 && slice[0].weight > s.slice {
+		// A unit that cannot be cut gets the threads that its slices would have had.
+		settings["max_threads"] = statementsAtOnce
 	}
 	return settings
 }
@@ -175,7 +178,7 @@ func (r *round) exec(ctx context.Context, s *step, lane int, statement string, s
 		return err
 	}
 	tables = slices.DeleteFunc(tables, func(t *ext.Table) bool { return !strings.Contains(statement, t.Name()) })
-	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(statementSettings(oneOfSeveral)), clickhouse.WithExternalTable(tables...),
+	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(statementSettings(s, slice, oneOfSeveral)), clickhouse.WithExternalTable(tables...),
 		clickhouse.WithQueryID(fmt.Sprint(r.DB.Name(), " ", s.name, " ", lane)))
 	return whileBusy(ctx, func() error { return r.DB.Exec(ctx, statement) }, func() {})
 }

@@ -18,6 +18,7 @@ import (
 const (
 	childArgument = "embedded-clickhouse"
 	lifelineFD    = 3
+	aliveFD       = 4
 
 	// shutdownLimit bounds a clean shutdown. Acknowledged rows are already on
 	// disk, so cutting it short loses nothing.
@@ -42,6 +43,8 @@ func RunIfChild() {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+	// The last command waits for this lock, and need not wait until the system has taken back the memory.
+	_ = unix.Close(aliveFD)
 	// Not os.Exit: the library's destructors are slow and have nothing left to save.
 	syscall.Exit(0)
 }

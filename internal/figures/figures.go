@@ -11,6 +11,7 @@ import (
 
 	"github.com/tachograph/tacho/internal/macro"
 	"github.com/tachograph/tacho/internal/sqlfile"
+	"github.com/tachograph/tacho/internal/sqltoken"
 )
 
 //go:embed sql/*.sql
@@ -32,8 +33,9 @@ func readFragments() map[string]string {
 // the tests load, so a mistake panics.
 func WriteOut(sql string) string {
 	macros := map[string]macro.Func{}
-	for name, fragment := range fragments {
-		if strings.Contains(sql, "$__"+name) {
+	for _, rest := range strings.Split(sql, "$__")[1:] {
+		name := rest[:sqltoken.WordLength(rest)]
+		if fragment, ok := fragments[name]; ok {
 			macros[name] = func(args []string) (string, error) { return WriteOut(sqlfile.Fill(fragment, args...)), nil }
 		}
 	}

@@ -14,13 +14,14 @@ type Section struct {
 
 // Sections cuts text at the lines that have one of the keys. The first section has no key: it is what precedes them.
 func Sections(text string, keys ...string) []Section {
-	sections := []Section{{}}
+	sections, from, to := []Section{{}}, 0, 0
 	for line := range strings.Lines(text) {
+		to += len(line)
 		comment, isComment := strings.CutPrefix(strings.TrimSpace(line), "-- ")
 		if key, value, _ := strings.Cut(comment, ": "); isComment && slices.Contains(keys, key) {
-			sections = append(sections, Section{Key: key, Value: value})
+			sections, from = append(sections, Section{Key: key, Value: value}), to
 		} else {
-			sections[len(sections)-1].Text += line
+			sections[len(sections)-1].Text = text[from:to]
 		}
 	}
 	return sections

@@ -399,7 +399,7 @@ ALTER TABLE gpu_readings ADD INDEX IF NOT EXISTS by_time time TYPE minmax GRANUL
 -- partition gpu_readings by: toMonday(time)
 
 -- What the derived tables may not reflect yet. A mark is written after its rows and before their checkpoint, and cleared
--- by a row with done = 1. Its units are UUIDs (usage), pieces with the offsets from which they have changed (logs),
+-- by a row with done = 1. Its units are UUIDs, or if it has a start only that many bytes of each (usage), pieces with the offsets from which they have changed (logs),
 -- hours with the time of their first new sample (samples), keys of jobs (jobs), or targets with the time in milliseconds of their
 -- first new reading (scrapes). The kinds documents and rejects have none.
 -- It has no TTL: that deletes from each part alone, and a mark that outlasted its clearing would count again.

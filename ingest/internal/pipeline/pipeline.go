@@ -111,13 +111,16 @@ func (p *Pipeline) writeIfFull(ctx context.Context) {
 		return
 	}
 	if !p.config.Forwarded {
-		p.batch.Usage.Order() // here, since the sink is the slower of the two
+		p.batch.Usage.Sorted() // here, since the sink is the slower of the two
 	}
 	if p.await(); p.err != nil {
 		p.batch.reset(false)
 		return
 	}
 	full, done := p.batch, make(chan error, 1)
+	if !p.config.Forwarded {
+		p.spare.Usage.Follow(&full.Usage)
+	}
 	p.batch, p.spare, p.writing = p.spare, full, done
 	go func() { done <- p.sink.Write(ctx, full) }()
 }

@@ -29,7 +29,10 @@ INSERT INTO changes (kind, change_id, units) SELECT 'usage', rand64(), groupUniq
 -- slice: 170000
 -- changed
 -- Where the marks name a good part of all UUIDs, deriving whole ranges is quicker than picking them out.
-WITH (SELECT sum(length(units)) FROM $__marks('usage')) > least(greatest((SELECT count() FROM stored_engines) / 10, 2000), 100000) AS many
+WITH (
+    SELECT max(notEmpty(starts)) OR sum(length(units)) > least(greatest((SELECT count() FROM stored_engines) / 10, 2000), 100000)
+    FROM $__marks('usage')
+) AS many
 SELECT if(many, concat(left(uuid, 2), '*'), uuid) AS unit, count() AS weight
 FROM (SELECT arrayJoin(units) AS uuid FROM $__marks('usage'))
 GROUP BY unit

@@ -30,12 +30,14 @@ type Batch struct {
 	UUIDs, Origins, Extras Dictionary
 	Configs                map[uint64]Config
 	Parser                 Parser
+	// EarlierUUIDs counts those of the batches that it follows.
+	EarlierUUIDs int
 
 	shapes       map[Shape]Content // of the lines already parsed
 	shapeConfigs map[uint64]Config // those that the shapes refer to
 	configBytes  int
 	cutter       Cutter
-	order        []int32
+	sorted       []Entry
 }
 
 // AddKnown adds a line without parsing it, if the batch has seen its shape and its time is not after latest.
@@ -66,15 +68,19 @@ func (b *Batch) Add(origin uint32, object []byte, latest int64) error {
 	if record.Time > latest {
 		return FutureError{record.Time}
 	}
-	if b.shapes == nil {
-		b.shapes, b.shapeConfigs, b.Configs = map[Shape]Content{}, map[uint64]Config{}, map[uint64]Config{}
-	}
+	b.makeMaps()
 	content := b.content(record)
 	if uuid, time, shape, ok := b.cutter.Cut(object); ok && record.Confirms(object, uuid, time) {
 		b.shapes[shape] = content
 	}
 	b.append(origin, record.UUID, record.Time, content)
 	return nil
+}
+
+func (b *Batch) makeMaps() {
+	if b.shapes == nil {
+		b.shapes, b.shapeConfigs, b.Configs = map[Shape]Content{}, map[uint64]Config{}, map[uint64]Config{}
+	}
 }
 
 func (b *Batch) content(record *Record) Content {
@@ -119,15 +125,33 @@ func (b *Batch) Size() int {
 	return len(b.Entries)*entrySize + len(b.Configs)*configSize + 2*(b.configBytes+len(b.Extras.text))
 }
 
+func (b *Batch) canKeepShapes() bool {
+	return b.configBytes < maxKeptBytes && len(b.shapes) < maxKeptShapes && len(b.shapeConfigs) < maxKeptConfigs
+}
+
+// Follow makes an empty batch know the starts of one that is stored before it. If that fails, this one must be reset unstored too.
+func (b *Batch) Follow(before *Batch) {
+	if b.EarlierUUIDs = before.EarlierUUIDs + before.UUIDs.Len(); len(before.Configs) == 0 || !before.canKeepShapes() {
+		return
+	}
+	b.makeMaps()
+	maps.Copy(b.shapeConfigs, before.Configs)
+	for shape, content := range before.shapes {
+		if _, brought := before.Configs[content.ConfigID]; brought {
+			b.shapes[shape] = content
+		}
+	}
+}
+
 // Reset empties the batch. If it was stored, the shapes of its starts stay known, so their configurations are not sent again.
 func (b *Batch) Reset(stored bool) {
-	keep := stored && b.configBytes < maxKeptBytes && len(b.shapes) < maxKeptShapes && len(b.shapeConfigs) < maxKeptConfigs
+	keep := stored && b.canKeepShapes()
 	if !keep {
 		clear(b.shapeConfigs)
 	}
 	maps.DeleteFunc(b.shapes, func(_ Shape, content Content) bool { return !keep || content.ConfigID == 0 })
 	clear(b.Configs)
-	b.Entries, b.order, b.Starts, b.configBytes = b.Entries[:0], b.order[:0], 0, 0
+	b.Entries, b.sorted, b.Starts, b.configBytes, b.EarlierUUIDs = b.Entries[:0], b.sorted[:0], 0, 0, 0
 	b.UUIDs.reset()
 	b.Origins.reset()
 	b.Extras.reset()

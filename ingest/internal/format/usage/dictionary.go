@@ -2,7 +2,6 @@ package usage
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -56,26 +55,22 @@ func (d *Dictionary) reset() {
 	d.text, d.ends = d.text[:0], d.ends[:0]
 }
 
-// sortedKeys orders the keys by their strings, comparing the first eight bytes as a number.
+// sortedKeys orders the keys by their strings. Sorting their first bytes as numbers leaves few to compare.
 func (d *Dictionary) sortedKeys() []uint32 {
-	type headed struct {
-		head uint64
-		key  uint32
-	}
-	sorted, keys := make([]headed, d.Len()), make([]uint32, d.Len())
-	for i := range sorted {
+	const keyBits = 24 // a batch has far fewer entries
+	heads, keys := make([]uint64, d.Len()), make([]uint32, d.Len())
+	for i := range heads {
 		var head [8]byte
 		copy(head[:], d.Value(uint32(i+1)))
-		sorted[i] = headed{binary.BigEndian.Uint64(head[:]), uint32(i + 1)}
+		heads[i] = binary.BigEndian.Uint64(head[:])>>keyBits<<keyBits | uint64(i+1)
 	}
-	slices.SortFunc(sorted, func(a, b headed) int {
-		if a.head != b.head {
-			return cmp.Compare(a.head, b.head)
+	slices.Sort(heads)
+	first := 0
+	for i, head := range heads {
+		if keys[i] = uint32(head % (1 << keyBits)); i+1 == len(heads) || heads[i+1]>>keyBits != head>>keyBits {
+			slices.SortFunc(keys[first:i+1], func(a, b uint32) int { return bytes.Compare(d.Value(a), d.Value(b)) })
+			first = i + 1
 		}
-		return bytes.Compare(d.Value(a.key), d.Value(b.key))
-	})
-	for i, s := range sorted {
-		keys[i] = s.key
 	}
 	return keys
 }

@@ -9,7 +9,7 @@ func (b *Batch) Drop(drop func(Entry) bool) {
 	}
 	kept := slices.DeleteFunc(b.Entries, drop)
 	uuids, origins, extras := b.UUIDs, b.Origins, b.Extras
-	b.Entries, b.Starts, b.UUIDs, b.Origins, b.Extras = kept[:0], 0, Dictionary{}, Dictionary{}, Dictionary{}
+	b.Entries, b.sorted, b.Starts, b.UUIDs, b.Origins, b.Extras = kept[:0], nil, 0, Dictionary{}, Dictionary{}, Dictionary{}
 	for _, e := range kept {
 		if e.Extra != 0 {
 			e.Extra = b.Extras.Add(extras.Value(e.Extra))

@@ -5,11 +5,11 @@ import (
 	"slices"
 )
 
-// Order gives the places of the entries by UUID and time, and keeps them until one is added or dropped.
+// Sorted gives the entries by UUID and time, and keeps them so until they change.
 // Sorting the distinct UUIDs here is several times cheaper than ClickHouse sorting every row.
-func (b *Batch) Order() []int32 {
-	if len(b.order) == len(b.Entries) {
-		return b.order
+func (b *Batch) Sorted() []Entry {
+	if len(b.sorted) == len(b.Entries) {
+		return b.sorted
 	}
 	keys, next := b.UUIDs.sortedKeys(), make([]int32, b.UUIDs.Len()+1)
 	for _, entry := range b.Entries {
@@ -19,15 +19,20 @@ func (b *Batch) Order() []int32 {
 	for _, key := range keys {
 		filled, next[key] = filled+next[key], filled
 	}
-	b.order = slices.Grow(b.order[:0], len(b.Entries))[:len(b.Entries)]
-	for i, entry := range b.Entries {
-		b.order[next[entry.UUID]] = int32(i)
+	b.sorted = slices.Grow(b.sorted[:0], len(b.Entries))[:len(b.Entries)]
+	for _, entry := range b.Entries {
+		b.sorted[next[entry.UUID]] = entry
 		next[entry.UUID]++
 	}
 	filled = 0
 	for _, key := range keys {
-		slices.SortFunc(b.order[filled:next[key]], func(i, j int32) int { return cmp.Compare(b.Entries[i].Time, b.Entries[j].Time) })
+		slices.SortFunc(b.sorted[filled:next[key]], func(a, b Entry) int { return cmp.Compare(a.Time, b.Time) })
 		filled = next[key]
 	}
-	return b.order
+	return b.sorted
+}
+
+// Rename gives the entry at a place another UUID.
+func (b *Batch) Rename(place int, uuid string) {
+	b.Entries[place].UUID, b.sorted = b.UUIDs.Add([]byte(uuid)), b.sorted[:0]
 }

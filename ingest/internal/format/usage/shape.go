@@ -29,6 +29,8 @@ type Cutter struct {
 	// timeAt remembers, by line length, where the time last stood. Checking
 	// that is much cheaper than a search.
 	timeAt [1024]uint16
+	// skipped is how much of each line has always come before the time, which a search can pass over.
+	skipped int
 }
 
 // Cut splits a line into its UUID, time and shape. It does not check that the
@@ -53,13 +55,23 @@ func (c *Cutter) findTime(line []byte) int {
 	remembered := &c.timeAt[len(line)%len(c.timeAt)]
 	at := int(*remembered)
 	if at < uuidEnd || at > len(line) || !bytes.HasSuffix(line[:at], []byte(timeKey)) {
-		at = bytes.Index(line, []byte(timeKey)) + len(timeKey)
+		at = c.searchTime(line) + len(timeKey)
 		*remembered = uint16(at)
 	}
 	if at < uuidEnd+len(timeKey) || at+timeDigits > len(line) {
 		return -1
 	}
 	return at
+}
+
+func (c *Cutter) searchTime(line []byte) int {
+	if c.skipped > 0 && c.skipped < len(line) {
+		if at := bytes.Index(line[c.skipped:], []byte(timeKey)); at >= 0 {
+			return c.skipped + at
+		}
+	}
+	c.skipped = bytes.Index(line, []byte(timeKey))
+	return c.skipped
 }
 
 // Confirms reports whether what Cut took from line is the record's own UUID

@@ -47,10 +47,23 @@ func (s *Sink) StoreRules(ctx context.Context) (first bool, err error) {
 	if latest != nil && latest.Rules == rules.Hash {
 		s.rulesApplied.Store(latest.AppliedAt != 0)
 	} else {
-		err = s.storeRuleSet(ctx, 0)
+		err = s.storeNewRules(ctx)
 	}
 	s.rulesStored.Store(err == nil)
 	return first, err
+}
+
+// storeNewRules counts them as applied if no stored log has been read by others.
+func (s *Sink) storeNewRules(ctx context.Context) error {
+	found, err := selectAll[idPair](ctx, s, "streams of other rules", s.Logs.Rules.Hash)
+	if err != nil {
+		return err
+	} else if len(found) > 0 {
+		return s.storeRuleSet(ctx, 0)
+	}
+	err = s.storeRuleSet(ctx, time.Now().UnixNano())
+	s.rulesApplied.Store(err == nil)
+	return err
 }
 
 func (s *Sink) storeRuleSet(ctx context.Context, appliedAt int64) error {

@@ -106,7 +106,7 @@ func (s *Sink) confineEngines(ctx context.Context, batch *usage.Batch, origins m
 	}
 	for i, entry := range batch.Entries {
 		if use := useOf[[2]uint32{entry.UUID, entry.Origin}]; use != nil && use.name != use.uuid {
-			batch.Entries[i].UUID = batch.UUIDs.Add([]byte(use.name))
+			batch.Rename(i, use.name)
 		}
 	}
 	return nil
