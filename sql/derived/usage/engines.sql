@@ -5,7 +5,7 @@
 -- unit: $__amongNames(uuid)
 -- shard by: CRC32(left(uuid, 2))
 CREATE TABLE IF NOT EXISTS stored_engines (
-    day Int32, started_at DateTime64(9, 'UTC'), uuid String, host_key UInt64,
+    day Int32, started_at DateTime64(9, 'UTC'), uuid String CODEC(NONE), host_key UInt64,
     last_seen_at DateTime64(9, 'UTC'), heartbeats UInt64, config_id UInt64,
     host LowCardinality(String), path LowCardinality(String), labels Map(String, String),
     forked Bool, forked_times Array(Int64), capped Bool,
