@@ -21,12 +21,12 @@ import (
 )
 
 const (
-	loadAgents, loadWrites, linesPerWrite = 500, 40, 400
+	loadAgents, loadWrites, linesPerWrite = 500, 40, 480
 	loadLines                             = loadAgents * loadWrites * linesPerWrite
 	loadToken                             = "benchmark-token"
 )
 
-// BenchmarkAgents has 500 agents, each with its own file and connection, whose files grow by 200,000 lines a second in all.
+// BenchmarkAgents has 500 agents, each with its own file and connection, whose files grow by 240,000 lines a second in all.
 // In beside they run on the server's cores. In apart they have run before, and what they sent is posted again at the same pace.
 func BenchmarkAgents(b *testing.B) {
 	for _, name := range []string{"apart", "beside"} {

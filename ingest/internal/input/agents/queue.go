@@ -14,7 +14,10 @@ import (
 const (
 	// gather is the least time from one write to the next, because each insert makes a part that has to be merged.
 	gather = 500 * time.Millisecond
-	// plenty is as much as needs no company, so that a sender with a backlog is not held up.
+	// rejoin is the least pause after a write. Senders that are behind send again as soon as they are answered, and
+	// without it the first of them would have a write to itself while the others wait.
+	rejoin = 100 * time.Millisecond
+	// plenty is a message that needs no company, so that a sender with a backlog is not held up.
 	plenty = 1 << 20
 	// maxWaiting bounds the bytes of the messages that wait, beside those being written.
 	maxWaiting = 64 << 20
@@ -39,6 +42,7 @@ type queue struct {
 	mu      sync.Mutex
 	waiting []*waiter
 	size    int
+	large   bool // a message of plenty has come
 	arrived chan struct{}
 }
 
@@ -52,7 +56,7 @@ func (q *queue) await(ctx context.Context, message *wire.Message, size int) (ref
 		q.mu.Unlock()
 		return 0, errFull
 	}
-	q.waiting, q.size = append(q.waiting, w), q.size+size
+	q.waiting, q.size, q.large = append(q.waiting, w), q.size+size, q.large || size >= plenty
 	q.mu.Unlock()
 	select {
 	case q.arrived <- struct{}{}:
@@ -86,9 +90,11 @@ func (q *queue) groups(ctx context.Context, stop <-chan struct{}) iter.Seq[[]*wa
 				return
 			}
 			if group := q.take(next == nil); len(group) > 0 {
-				if next = time.After(gather); !yield(group) {
+				began := time.Now()
+				if !yield(group) {
 					return
 				}
+				next = time.After(max(gather-time.Since(began), rejoin))
 			}
 		}
 	}
@@ -97,8 +103,8 @@ func (q *queue) groups(ctx context.Context, stop <-chan struct{}) iter.Seq[[]*wa
 func (q *queue) take(due bool) (group []*waiter) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if due || q.size >= plenty {
-		group, q.waiting, q.size = q.waiting, nil, 0
+	if due || q.large {
+		group, q.waiting, q.size, q.large = q.waiting, nil, 0, false
 	}
 	return group
 }

@@ -39,7 +39,7 @@ func TestMessagesShareWrites(t *testing.T) {
 		send(gone, 1)
 		leave()
 		for range 500 {
-			send(t.Context(), 1)
+			send(t.Context(), plenty/20)
 		}
 		expect("the next wait", 1, 1)
 		time.Sleep(gather)

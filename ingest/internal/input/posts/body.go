@@ -12,18 +12,21 @@ import (
 	"sync"
 	"time"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/tachograph/tacho/ingest/internal/source"
 )
 
 const (
 	// maxBody holds before and after decompression.
 	maxBody = 64 << 20
-	// A body up to smallBody, as vLLM's all are, is read straight into memory.
-	// A larger or compressed one goes through a file, and only a few at a time.
-	smallBody   = 16 << 10
-	maxArriving = 16
-	maxWorking  = 2
-	maxTurnWait = 10 * time.Second
+	// A body up to smallBody, as vLLM's all are and an agent's mostly, is read straight into memory, and
+	// unpacked there if it is zstd of up to smallContent. Any other goes through a file, and only a few at a time.
+	smallBody    = 16 << 10
+	smallContent = 256 << 10
+	maxArriving  = 16
+	maxWorking   = 2
+	maxTurnWait  = 10 * time.Second
 	// A gzip file may be sent with Content-Encoding: gzip on top.
 	maxCompressions = 2
 )
@@ -67,8 +70,8 @@ func (r *Receiver) ReadBody(request *http.Request) (body []byte, release func(),
 	if err != nil {
 		return nil, nil, unreadable(err)
 	}
-	if len(head) <= smallBody && bytes.HasPrefix(head, []byte("{")) {
-		return head, func() {}, nil
+	if body, ok := smallObject(head); ok {
+		return body, func() {}, nil
 	}
 	file, release, refused := r.bodies.stage(request, io.MultiReader(bytes.NewReader(head), request.Body))
 	if refused != nil {
@@ -84,6 +87,22 @@ func (r *Receiver) ReadBody(request *http.Request) (body []byte, release func(),
 		return nil, nil, unreadable(err)
 	}
 	return body, release, nil
+}
+
+// smallDecoder's options are constant, so it cannot fail.
+var smallDecoder = sync.OnceValue(func() *zstd.Decoder {
+	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(smallContent))
+	return decoder
+})
+
+// smallObject gives the content of a small body that is an object of JSON, or one of CBOR in zstd.
+func smallObject(body []byte) (content []byte, ok bool) {
+	const cborMap = 5 // in the top three bits
+	if len(body) > smallBody || bytes.HasPrefix(body, []byte("{")) {
+		return body, len(body) <= smallBody
+	}
+	content, err := smallDecoder().DecodeAll(body, nil)
+	return content, err == nil && len(content) > 0 && content[0]>>5 == cborMap
 }
 
 // stage puts the decompressed body in an unnamed file. A slow sender holds only
