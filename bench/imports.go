@@ -108,11 +108,18 @@ func (b *bench) inFreshFolder(ctx context.Context, run importer, in input) (outc
 	if err != nil {
 		return outcome{}, err
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
+	b.used = append(b.used, dir)
 	if err := level(in.path); err != nil {
 		return outcome{}, err
 	}
 	return run(ctx, in, dir)
+}
+
+// removeUsed comes after all runs, because ext4 is slow to make files for minutes after others were deleted.
+func (b *bench) removeUsed() {
+	for _, dir := range b.used {
+		_ = os.RemoveAll(dir)
+	}
 }
 
 // level gives every run the same start: the last one's writes are on disk, and

@@ -31,6 +31,7 @@ type bench struct {
 
 	// failures do not stop the run, so that the other figures are not lost, but they fail it.
 	failures []error
+	used     []string // the data folders of imports
 }
 
 func main() {
@@ -83,6 +84,7 @@ func (b *bench) run(parts []string) (err error) {
 	if err := os.MkdirAll(b.work, 0o700); err != nil {
 		return err
 	}
+	defer b.removeUsed()
 	if _, err := embedded.Library(ctx, "", os.Stderr); err != nil {
 		return err
 	}

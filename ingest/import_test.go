@@ -172,6 +172,19 @@ func TestConfigurationsReachEveryBatchOfALongImport(t *testing.T) {
 	tachotest.Expect(t, db, "SELECT count(block_size), uniqExact(block_size), count() + sum(heartbeats) FROM engines", fmt.Sprintf("%d|7|%d", records/100, records))
 }
 
+func TestAnImportOfVeryManyEnginesMarksTheirRanges(t *testing.T) {
+	const engines = 120_000
+	db, content := tachotest.DB(t), new(strings.Builder)
+	importText(t, db, tachotest.Start("x", noon, ""))
+	for n := range engines {
+		content.WriteString(tachotest.Start(tachotest.UUID(n), noon, ""))
+	}
+	tachotest.Must(t, db.Exec(t.Context(), "SYSTEM STOP MERGES changes"))
+	importText(t, db, content.String()+tachotest.Heartbeat("x", afterNoon(600)))
+	tachotest.Expect(t, db, "SELECT count(), sum(heartbeats) FROM engines", fmt.Sprint(engines+1, "|1"))
+	tachotest.Expect(t, db, "SELECT max(length(arrayJoin(units))) FROM changes WHERE notEmpty(starts)", "2")
+}
+
 func TestFieldsKeepNullApartAndLoseNothing(t *testing.T) {
 	db := tachotest.DB(t)
 	importText(t, db, tachotest.Start("a", noon, `"block_size": 0, "enforce_eager": false, "quantization": ""`)+

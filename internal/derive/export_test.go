@@ -11,6 +11,27 @@ import (
 // SetRoundUnits makes a little data take many rounds.
 func SetRoundUnits(units uint64) { roundUnits = units }
 
+// Weight is that of all the units that the pending marks give a step.
+func (r Refresher) Weight(ctx context.Context, name string) (weight uint64, err error) {
+	plan, err := r.plan(ctx)
+	if err != nil {
+		return 0, err
+	}
+	waiting, err := readPending(ctx, r.DB, plan, 0)
+	if err != nil {
+		return 0, err
+	}
+	next := round{Refresher: r, plan: plan, marks: waiting.marks}
+	if _, err := next.bind(ctx); err != nil {
+		return 0, err
+	}
+	units, err := next.changedUnits(ctx, plan.steps[slices.IndexFunc(plan.steps, func(s *step) bool { return s.name == name })])
+	for _, u := range units {
+		weight += u.weight
+	}
+	return weight, err
+}
+
 // Races names each step that reads, itself or through views, a table of a step that may run at the same time.
 func (r Refresher) Races(ctx context.Context, views map[string]string) (races []string, err error) {
 	plan, err := r.plan(ctx)

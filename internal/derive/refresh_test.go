@@ -3,6 +3,7 @@ package derive_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"strings"
 	"testing"
@@ -65,6 +66,17 @@ func TestAStepThatFailsLeavesItsMarksAndHoldsUpNoOther(t *testing.T) {
 	tachotest.Must(t, db.Exec(t.Context(), "RENAME TABLE away TO stored_boots"))
 	tachotest.Must(t, derive.Refresher{DB: db}.Refresh(t.Context()))
 	tachotest.Expect(t, db, "SELECT version FROM boots", "0.11.0")
+}
+
+func TestRangesOfUUIDsWeighWhatIsStoredInThemToo(t *testing.T) {
+	db := tachotest.DB(t)
+	tachotest.Must(t, db.Exec(t.Context(), "INSERT INTO stored_engines (uuid) SELECT hex(sipHash64(number)) FROM numbers(30000)"))
+	for _, c := range []struct{ more, want uint64 }{{1000, 1000}, {4000, 35_000}} {
+		tachotest.Must(t, db.Exec(t.Context(), fmt.Sprintf("INSERT INTO changes (kind, change_id, units) SELECT 'usage', %d, groupArray(hex(rand64())) FROM numbers(%[1]d)", c.more)))
+		if weight, err := (derive.Refresher{DB: db}).Weight(t.Context(), "engines"); err != nil || weight != c.want {
+			t.Errorf("with %d more UUIDs marked, the units weigh %d (%v), want %d", c.more, weight, err, c.want)
+		}
+	}
 }
 
 func TestAClearedMarkNeverReturns(t *testing.T) {

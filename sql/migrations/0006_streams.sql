@@ -374,7 +374,8 @@ ORDER BY rules;
 ALTER TABLE log_lines MODIFY SETTING min_parts_to_merge_at_once = 32;
 
 -- Random UUIDs interleave row by row, so a merge costs twice what storing the records did.
-ALTER TABLE usage_records MODIFY SETTING min_parts_to_merge_at_once = 20;
+-- Each small granule is compressed alone, and ZSTD takes longer to start on one than it saves on hashes.
+ALTER TABLE usage_records MODIFY COLUMN config_id CODEC(LZ4), MODIFY SETTING min_parts_to_merge_at_once = 20;
 
 ALTER TABLE log_facts ADD COLUMN IF NOT EXISTS derivation UInt64 CODEC(ZSTD(1)), MODIFY ORDER BY (source_id, of_run, offset, ordinal, derivation);
 

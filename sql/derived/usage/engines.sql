@@ -29,11 +29,12 @@ INSERT INTO changes (kind, change_id, units) SELECT 'usage', rand64(), groupUniq
 -- slice: 170000
 -- changed
 -- Where the marks name a good part of all UUIDs, deriving whole ranges is quicker than picking them out.
-WITH (
-    SELECT max(notEmpty(starts)) OR sum(length(units)) > least(greatest((SELECT count() FROM stored_engines) / 10, 2000), 100000)
-    FROM $__marks('usage')
-) AS many
-SELECT if(many, concat(left(uuid, 2), '*'), uuid) AS unit, count() AS weight
+-- A range then weighs its share of the stored engines too.
+WITH
+    assumeNotNull((SELECT count() FROM stored_engines)) AS stored,
+    assumeNotNull((SELECT (sum(length(units)), max(notEmpty(starts))) FROM $__marks('usage'))) AS marked,
+    marked.2 OR marked.1 > least(greatest(stored / 10, 2000), 100000) AS many
+SELECT if(many, concat(left(uuid, 2), '*'), uuid) AS unit, count() + toUInt64(if(many, count() * stored / marked.1, 0)) AS weight
 FROM (SELECT arrayJoin(units) AS uuid FROM $__marks('usage'))
 GROUP BY unit
 ORDER BY trimRight(unit, '*');

@@ -11,9 +11,9 @@ import (
 // A Dictionary numbers distinct strings from 1. It holds no pointers and
 // allocates nothing for a new string, which a map with string keys would.
 type Dictionary struct {
-	keys map[uint64]uint32 // by hash; after a collision, by the next free number
-	text []byte
-	ends []uint32
+	slots []uint32 // keys, each at its hash or the next free place; at most half are taken
+	text  []byte
+	ends  []uint32
 }
 
 // Len is the greatest key.
@@ -29,29 +29,36 @@ func (d *Dictionary) Value(key uint32) []byte {
 
 // Add gives the key of a string, which it copies if it is new.
 func (d *Dictionary) Add(value []byte) uint32 {
-	if d.keys == nil {
-		d.keys = map[uint64]uint32{}
-	}
 	// A heartbeat often follows its start.
 	if last := uint32(d.Len()); last > 0 && bytes.Equal(d.Value(last), value) {
 		return last
 	}
-	for hash := xxh3.Hash(value); ; hash++ {
-		key, taken := d.keys[hash]
-		if !taken {
-			d.text = append(d.text, value...)
-			d.ends = append(d.ends, uint32(len(d.text)))
-			d.keys[hash] = uint32(len(d.ends))
-			return uint32(len(d.ends))
+	if 2*d.Len() >= len(d.slots) {
+		d.slots = make([]uint32, max(2*len(d.slots), 16))
+		for key := range uint32(d.Len()) {
+			*d.slot(d.Value(key + 1)) = key + 1
 		}
-		if bytes.Equal(d.Value(key), value) {
-			return key
+	}
+	slot := d.slot(value)
+	if *slot == 0 {
+		d.text = append(d.text, value...)
+		d.ends = append(d.ends, uint32(len(d.text)))
+		*slot = uint32(d.Len())
+	}
+	return *slot
+}
+
+// slot holds the key of a string, or is the free one where that belongs.
+func (d *Dictionary) slot(value []byte) *uint32 {
+	for at := xxh3.Hash(value); ; at++ {
+		if slot := &d.slots[at&uint64(len(d.slots)-1)]; *slot == 0 || bytes.Equal(d.Value(*slot), value) {
+			return slot
 		}
 	}
 }
 
 func (d *Dictionary) reset() {
-	clear(d.keys)
+	clear(d.slots)
 	d.text, d.ends = d.text[:0], d.ends[:0]
 }
 
