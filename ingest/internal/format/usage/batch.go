@@ -115,7 +115,7 @@ func (b *Batch) append(origin uint32, uuid []byte, time int64, content Content) 
 }
 
 // The memory that each of these takes, beside its text, with what a sink needs to encode it.
-const entrySize, configSize, pairSize = 120, 4 << 10, 64
+const entrySize, configSize, pairSize = 120, 2 << 10, 64
 
 // maxKeptBytes lets no batch of unusually large configurations outlive its write.
 const maxKeptBytes = 4 << 20
