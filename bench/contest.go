@@ -55,7 +55,7 @@ func (r result) ratio(other result) string {
 	if r.failure != nil || other.failure != nil {
 		return ""
 	}
-	return fmt.Sprintf("%.1f×", r.times.median()/other.times.median())
+	return fmt.Sprintf("%.1f×", r.times.against(other.times))
 }
 
 // entry is a question with a result for each daemon.

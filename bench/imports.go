@@ -78,7 +78,7 @@ func (b *bench) imports(ctx context.Context) error {
 		for _, c := range contenders {
 			if len(c.times) > 0 {
 				row(fmt.Sprintf("%s: %d lines, %s", in.name, in.Lines, megabytes(uint64(in.Bytes))), c.name, c.times,
-					fmt.Sprintf("%.1f×", c.times.median()/contenders[0].times.median()), megabytes(c.last.memory), megabytes(c.last.serverMemory), megabytes(c.last.disk))
+					fmt.Sprintf("%.1f×", c.times.against(contenders[0].times)), megabytes(c.last.memory), megabytes(c.last.serverMemory), megabytes(c.last.disk))
 			}
 		}
 	}

@@ -10,9 +10,27 @@ import (
 // timings are the runs of one measurement.
 type timings []time.Duration
 
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
+
 func (t timings) median() float64 {
-	sorted := slices.Sorted(slices.Values(t))
-	return (sorted[(len(t)-1)/2] + sorted[len(t)/2]).Seconds() / 2
+	seconds := make([]float64, len(t))
+	for i, took := range t {
+		seconds[i] = took.Seconds()
+	}
+	return median(seconds)
+}
+
+// against is how many times as long these took as others. It compares the runs of one turn, because a machine's speed
+// drifts more between turns than the contenders differ.
+func (t timings) against(others timings) float64 {
+	ratios := make([]float64, min(len(t), len(others)))
+	for i := range ratios {
+		ratios[i] = t[i].Seconds() / others[i].Seconds()
+	}
+	return median(ratios)
 }
 
 // String is the median, and the least and the most.
