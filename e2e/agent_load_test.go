@@ -183,37 +183,19 @@ func measureLoad(b *testing.B, m *machine, d *daemon, boots int, load func()) {
 
 // BenchmarkIdleAgent follows 100 files that do not change, with each of the two programs.
 func BenchmarkIdleAgent(b *testing.B) {
-	const files, settle, watch = 100, 70 * time.Second, 60 * time.Second
+	const files = 100
 	d, small, whole := newMachine(b).serve("none"), newMachine(b), newMachine(b)
-	// As on a node, no server shares the file of either, and it is on disk.
+	// As on a node, no server shares the file of either.
 	small.binary, whole.binary = small.path("tacho-agent"), whole.path("tacho")
 	tachotest.Run(b, "go", "build", "-o", small.binary, "./cmd/tacho-agent")
 	tachotest.Run(b, "go", "build", "-o", whole.binary, "./cmd/tacho")
-	tachotest.Run(b, "sync", small.binary, whole.binary)
 	for i := range files {
 		small.append(fmt.Sprintf("logs/%d/0.log", i), logLines(fmt.Sprint("file ", i), 0, 2000))
 	}
-	agents := map[string]*daemon{
-		"tacho-agent": small.watch(small.command("--listen=127.0.0.1:0", "--server", d.URL(), "logs")),
-		"tacho":       whole.agent(d.URL(), small.path("logs")),
+	agents := map[string]int{
+		"tacho-agent": small.watch(small.command("--listen=127.0.0.1:0", "--server", d.URL(), "logs")).Cmd.Process.Pid,
+		"tacho":       whole.agent(d.URL(), small.path("logs")).Cmd.Process.Pid,
 	}
 	d.Await("SELECT count() FROM logs", fmt.Sprint(files*2000))
-	time.Sleep(settle)
-	before := map[string]time.Duration{}
-	for name, a := range agents {
-		before[name], _ = consumption(b, a.Cmd.Process.Pid)
-	}
-	largest := map[string]float64{}
-	for range watch / time.Second {
-		time.Sleep(time.Second)
-		for name, a := range agents {
-			_, resident := consumption(b, a.Cmd.Process.Pid)
-			largest[name] = max(largest[name], resident)
-		}
-	}
-	for name, a := range agents {
-		cpu, _ := consumption(b, a.Cmd.Process.Pid)
-		b.ReportMetric(100*(cpu-before[name]).Seconds()/watch.Seconds(), name+"-%core")
-		b.ReportMetric(largest[name]/1e6, name+"-MB")
-	}
+	measureIdle(b, agents)
 }

@@ -18,7 +18,7 @@ import (
 
 // BenchmarkIdle follows 1,000 files, in 100 folders, that do not change.
 func BenchmarkIdle(b *testing.B) {
-	const files, settle, watch = 1000, 70 * time.Second, 60 * time.Second
+	const files = 1000
 	m := newMachine(b)
 	for i := range files {
 		m.append(fmt.Sprintf("logs/%d/%d.log", i%100, i), logLines(fmt.Sprint("file ", i), 0, 20))
@@ -27,17 +27,29 @@ func BenchmarkIdle(b *testing.B) {
 	for read := 100; read <= files; read += 100 {
 		d.AwaitMetric(`tacho_records_total{kind="log_line"}`, func(lines float64) bool { return lines >= float64(20*read) })
 	}
+	measureIdle(b, map[string]int{"tacho": d.Cmd.Process.Pid, "clickhouse": m.embedded().PID})
+}
+
+// measureIdle lets processes settle, and reports their processor time and peak memory over a minute.
+func measureIdle(b *testing.B, processes map[string]int) {
+	const settle, watch = 70 * time.Second, 60 * time.Second
 	time.Sleep(settle)
-	processes := map[string]int{"tacho": d.Cmd.Process.Pid, "clickhouse": m.embedded().PID}
 	before := map[string]time.Duration{}
 	for name, pid := range processes {
 		before[name], _ = consumption(b, pid)
 	}
-	time.Sleep(watch)
+	largest := map[string]float64{}
+	for range watch / time.Second {
+		time.Sleep(time.Second)
+		for name, pid := range processes {
+			_, resident := consumption(b, pid)
+			largest[name] = max(largest[name], resident)
+		}
+	}
 	for name, pid := range processes {
-		cpu, resident := consumption(b, pid)
+		cpu, _ := consumption(b, pid)
 		b.ReportMetric(100*(cpu-before[name]).Seconds()/watch.Seconds(), name+"-%core")
-		b.ReportMetric(resident/1e6, name+"-MB")
+		b.ReportMetric(largest[name]/1e6, name+"-MB")
 	}
 }
 

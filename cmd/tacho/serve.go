@@ -22,6 +22,7 @@ import (
 	"github.com/tachograph/tacho/internal/notify"
 	"github.com/tachograph/tacho/internal/remote"
 	"github.com/tachograph/tacho/internal/server"
+	"github.com/tachograph/tacho/internal/shrink"
 	"github.com/tachograph/tacho/internal/store"
 	"github.com/tachograph/tacho/query"
 )
@@ -107,6 +108,7 @@ func (o *serveOptions) run(ctx context.Context, paths []string) error {
 	}
 
 	go health.watch(ctx)
+	go shrink.WhenIdle(ctx)
 	go ingester.Maintain(ctx)
 	stopSampling := o.startSampling(ctx, ingester)
 	defer stopSampling()

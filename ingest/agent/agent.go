@@ -59,8 +59,6 @@ type Options struct {
 
 	// DataDir holds the checkpoint.
 	DataDir string
-	// OwnsProcess lets it give back the memory of the whole process when it is idle.
-	OwnsProcess bool
 	// Version shows in the sources view.
 	Version string
 	Log     *slog.Logger
@@ -126,9 +124,6 @@ func (a *Agent) Run(ctx context.Context, stop <-chan struct{}) error {
 		others.Go(func() { input.Run(running) })
 	}
 	others.Go(func() { a.scraper.Run(ctx, running.Done()) })
-	if a.options.OwnsProcess {
-		others.Go(func() { a.shrinkWhenIdle(running) })
-	}
 
 	for {
 		err := a.follow(ctx, stop)

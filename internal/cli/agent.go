@@ -19,6 +19,7 @@ import (
 	"github.com/tachograph/tacho/ingest/agent"
 	"github.com/tachograph/tacho/internal/client"
 	"github.com/tachograph/tacho/internal/reply"
+	"github.com/tachograph/tacho/internal/shrink"
 )
 
 const (
@@ -72,7 +73,7 @@ func (o *agentFlags) options(arguments []string) (agent.Options, error) {
 		Paths: paths, Excludes: o.follow.Excludes, MaxOpenFiles: o.follow.MaxOpenFiles,
 		Host: o.sources.Host, Labels: labels, PathLabels: o.sources.PathLabels, FormatsDir: o.sources.Formats, Zone: zone,
 		Scrape: o.scrapes.Targets, ScrapeInterval: o.scrapes.Interval,
-		Sampler: o.gpus.Command(), GPUInterval: o.gpus.Interval, DataDir: o.dataDir, Version: Version(), OwnsProcess: true,
+		Sampler: o.gpus.Command(), GPUInterval: o.gpus.Interval, DataDir: o.dataDir, Version: Version(),
 	}, err
 }
 
@@ -103,6 +104,7 @@ func (o *agentFlags) run(ctx context.Context, arguments []string) error {
 	}
 	slog.Info("forwarding", "server", server.String(), "version", Version(), "data", o.dataDir)
 	AnnouncePaths(options.Paths)
+	go shrink.WhenIdle(ctx)
 
 	forwarding, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()

@@ -13,6 +13,8 @@ import (
 	"github.com/creack/pty"
 	"github.com/ebitengine/purego"
 	"golang.org/x/sys/unix"
+
+	"github.com/tachograph/tacho/internal/shrink"
 )
 
 const (
@@ -70,6 +72,7 @@ func host(library, dataDir string, arguments []string) error {
 		syscall.Exit(0)
 	}()
 
+	shrink.UnmapProgram() // or a daemon with the same file cannot let go of it
 	clickhouse, err := Load(library)
 	if err != nil {
 		return err

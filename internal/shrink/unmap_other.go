@@ -1,0 +1,8 @@
+//go:build !linux
+
+package shrink
+
+// UnmapProgram does nothing on this system.
+func UnmapProgram() {}
+
+func uncacheProgram() {}
