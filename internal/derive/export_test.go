@@ -65,3 +65,13 @@ func (r Refresher) Races(ctx context.Context, views map[string]string) (races []
 	}
 	return races, nil
 }
+
+// Marks returns $__marks of a round that has marks of usage with these ids.
+func (r Refresher) Marks(ctx context.Context, ids ...uint64) (func(args []string) (string, error), error) {
+	marked := &round{Refresher: r}
+	for _, id := range ids {
+		marked.marks = append(marked.marks, mark{kind: "usage", id: id})
+	}
+	_, err := marked.bind(ctx)
+	return marked.macros["marks"], err
+}

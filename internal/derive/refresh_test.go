@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -102,6 +103,22 @@ func TestNoStepReadsATableThatAnotherMayBeWriting(t *testing.T) {
 	for _, race := range races {
 		t.Error(race)
 	}
+}
+
+func TestStepsNameARoundsMarksAtTheSameTime(t *testing.T) {
+	marks, err := derive.Refresher{DB: tachotest.DB(t)}.Marks(t.Context(), 7, 8, 9)
+	tachotest.Must(t, err)
+	var steps sync.WaitGroup
+	for range 2 {
+		steps.Go(func() {
+			for kind, want := range map[string]string{"'usage'": "IN (7,8,9)", "'rebuild'": "IN (0)"} {
+				if sql, err := marks([]string{kind}); err != nil || !strings.Contains(sql, want) {
+					t.Errorf("the marks of %s are %s (%v), want those %s", kind, sql, err, want)
+				}
+			}
+		})
+	}
+	steps.Wait()
 }
 
 func TestRowsThatAppearInAnEmptyTableDuringARefreshAreReplaced(t *testing.T) {

@@ -1,6 +1,7 @@
 package derive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -118,7 +119,7 @@ func (r *round) bind(ctx context.Context) (from int64, err error) {
 	r.macros = map[string]macro.Func{
 		// $__marks('kind'): the round's rows of the table changes.
 		"marks": func(args []string) (string, error) {
-			return fmt.Sprintf("(SELECT units, starts FROM changes WHERE kind = %s AND change_id IN (%s))", args[0], strings.Join(append(ids[args[0]], "0"), ",")), nil
+			return fmt.Sprintf("(SELECT units, starts FROM changes WHERE kind = %s AND change_id IN (%s))", args[0], cmp.Or(strings.Join(ids[args[0]], ","), "0")), nil
 		},
 		// $__from: the least row_version that the round may have written, in this attempt or an earlier one.
 		"from":        constant(strconv.FormatInt(from, 10)),
