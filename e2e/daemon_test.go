@@ -35,7 +35,7 @@ type machine struct {
 
 func newMachine(t testing.TB) *machine {
 	home := t.TempDir()
-	return &machine{TB: t, home: home, env: []string{"HOME=" + home, "TACHO_DATA_DIR=" + filepath.Join(home, "data")}}
+	return &machine{TB: t, home: home, env: []string{"HOME=" + home, "TACHO_DATA_DIR=" + filepath.Join(home, "data"), "GORACE=" + os.Getenv("GORACE")}}
 }
 
 func (m *machine) path(name string) string { return filepath.Join(m.home, name) }

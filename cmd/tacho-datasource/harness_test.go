@@ -68,7 +68,7 @@ func launchPlugin(t *testing.T) *plugin {
 	var manifest struct{ Executable string }
 	readJSON(t, filepath.Join(tachotest.Root(), "dashboards/plugin/src/plugin.json"), &manifest)
 	path := filepath.Join(t.TempDir(), fmt.Sprintf("%s_%s_%s", manifest.Executable, runtime.GOOS, runtime.GOARCH))
-	tachotest.Run(t, "go", "build", "-ldflags=-s -w", "-o", path, "./cmd/tacho-datasource")
+	tachotest.Run(t, "go", "build", fmt.Sprint("-race=", tachotest.Race), "-ldflags=-s -w", "-o", path, "./cmd/tacho-datasource")
 
 	client := goplugin.NewClient(&goplugin.ClientConfig{
 		Cmd: exec.Command(path),

@@ -34,7 +34,7 @@ var (
 
 	buildBinary = sync.OnceValues(func() (string, error) {
 		path := filepath.Join(scratch, "tacho")
-		build := exec.Command("go", "build", "-ldflags=-s -w", "-o", path, "./cmd/tacho")
+		build := exec.Command("go", "build", fmt.Sprint("-race=", Race), "-ldflags=-s -w", "-o", path, "./cmd/tacho")
 		build.Dir = Root()
 		if output, err := build.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("%w: %s", err, output)

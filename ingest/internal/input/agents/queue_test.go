@@ -14,10 +14,10 @@ func TestMessagesShareWrites(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		q, stop := newQueue(), make(chan struct{})
 		defer close(stop)
-		var writes []int
+		written, writes := make(chan int, 1000), []int(nil)
 		go func() {
 			for group := range q.groups(t.Context(), stop) {
-				writes = append(writes, len(group))
+				written <- len(group)
 				for _, w := range group {
 					w.done <- result{}
 				}
@@ -29,7 +29,10 @@ func TestMessagesShareWrites(t *testing.T) {
 		}
 		expect := func(when string, count, last int) {
 			t.Helper()
-			if synctest.Wait(); len(writes) != count || writes[count-1] != last {
+			for synctest.Wait(); len(written) > 0; {
+				writes = append(writes, <-written)
+			}
+			if len(writes) != count || writes[count-1] != last {
 				t.Fatalf("%s: the writes had %v messages, want %d writes, the last of %d", when, writes, count, last)
 			}
 		}
