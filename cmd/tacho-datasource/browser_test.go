@@ -221,8 +221,9 @@ func (b tab) write(selector, text string) {
 	b.keys(text)
 }
 
+// choose finds and clicks the option in one step, because the list is filtered some time after the keys, and its rows then move.
 func (b tab) choose(selector, option string) {
 	b.T.Helper()
 	b.write(selector, strings.ToLower(option))
-	b.clickText("[role=option]", option)
+	b.poll(fmt.Sprintf("(e => (e?.click(), e !== undefined))([...document.querySelectorAll('[role=option]')].find(e => e.innerText.startsWith(%s)))", literal(option)))
 }
