@@ -2,21 +2,29 @@ package tail
 
 import (
 	"bytes"
+	"io"
 	"os"
 	"testing"
 
+	"github.com/tachograph/tacho/ingest/internal/source"
 	"github.com/tachograph/tacho/internal/tachotest"
 )
 
-// FuzzUnpacked holds any series of reads from an archive equal to the same reads from its content.
+// FuzzUnpacked holds any series of reads from an archive equal to the same reads from its text, unpacked in one go.
 func FuzzUnpacked(f *testing.F) {
 	f.Add([]byte("some line\n"), uint16(3000), []byte{0, 9, 200, 1, 100, 255, 255, 255, 0, 1})
 	f.Add([]byte("\x00\x00\x00\x00x"), uint16(1), []byte{0, 1, 1, 1})
+	f.Add([]byte("\xff\xfee"), uint16(2935), []byte{100, 0, 200, 1, 100, 255})
 	r := newRig(f)
 	f.Fuzz(func(t *testing.T, piece []byte, repeats uint16, reads []byte) {
 		r.TB = t
-		content := bytes.Repeat(piece[:min(len(piece), 32)], int(repeats%4000))
-		r.must(os.WriteFile(r.path("a.gz"), []byte(tachotest.Gzipped(string(content))), 0o600))
+		packed := []byte(tachotest.Gzipped(string(bytes.Repeat(piece[:min(len(piece), 32)], int(repeats%4000)))))
+		r.must(os.WriteFile(r.path("a.gz"), packed, 0o600))
+		text, _, err := source.Unpack(bytes.NewReader(packed))
+		r.must(err)
+		defer text.Close()
+		content, err := io.ReadAll(text)
+		r.must(err)
 		if bytes.HasPrefix(content, make([]byte, minPadding)) {
 			content = bytes.TrimLeft(content, "\x00")
 		}
