@@ -9,7 +9,7 @@ import (
 	"github.com/tachograph/tacho/ingest/internal/edit"
 )
 
-const unfinishedEdit = "a relabel, a purge or a mask has begun and cannot be finished; it will be tried again"
+const unfinishedEdit = "cannot look for or finish an interrupted relabel, purge or mask; it will be tried again"
 
 // A Selection is some of what is stored.
 type Selection struct {
