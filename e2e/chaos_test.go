@@ -167,10 +167,17 @@ func (c *chaos) verify(d *daemon) {
 	logRows := fmt.Sprintf(`SELECT %d - uniqExact(message) AS lost, count() - uniqExact(message) AS doubled
 		FROM logs WHERE match(message, ' writer \\d+ line \\d+ ends here$')`, c.perWriter*logWriters)
 
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+	// The views show a start only once it is derived, and what is left to derive and to merge grows with the kills.
+	ended, shown := time.Now(), ""
+	for time.Since(ended) < patience+time.Duration(*chaosKills)*time.Second/2 {
+		if now := d.Query("SELECT count(), countIf(start_seen), (SELECT count() FROM heartbeats) FROM engines"); now != shown {
+			shown = now
+			c.Logf("%.0f s after the last write: engines, starts and heartbeats are %s of %d, %[3]d and %d", time.Since(ended).Seconds(), now, engines, usage-engines)
+		}
 		if strings.HasPrefix(d.Query(usageRows), "0 ") && strings.HasPrefix(d.Query(logRows), "0 ") {
 			break
 		}
+		time.Sleep(200 * time.Millisecond)
 	}
 	// Doubles could still be on their way while anything is being read again.
 	for _, process := range append(c.agents[:], d) {
