@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/tachograph/tacho/ingest/internal/source"
 	"github.com/tachograph/tacho/internal/tachotest"
@@ -18,13 +19,18 @@ func FuzzUnpacked(f *testing.F) {
 	r := newRig(f)
 	f.Fuzz(func(t *testing.T, piece []byte, repeats uint16, reads []byte) {
 		r.TB = t
-		packed := []byte(tachotest.Gzipped(string(bytes.Repeat(piece[:min(len(piece), 32)], int(repeats%4000)))))
+		written := bytes.Repeat(piece[:min(len(piece), 32)], int(repeats%4000))
+		packed := []byte(tachotest.Gzipped(string(written)))
 		r.must(os.WriteFile(r.path("a.gz"), packed, 0o600))
 		text, _, err := source.Unpack(bytes.NewReader(packed))
 		r.must(err)
 		defer text.Close()
 		content, err := io.ReadAll(text)
 		r.must(err)
+		mayBeUTF16 := !utf8.Valid(written) || bytes.Contains(written, []byte{0}) && !bytes.HasPrefix(written, []byte{0, 0})
+		if !mayBeUTF16 && !bytes.Equal(content, written) {
+			t.Fatalf("plain text %.40q was unpacked as %.40q", written, content)
+		}
 		if bytes.HasPrefix(content, make([]byte, minPadding)) {
 			content = bytes.TrimLeft(content, "\x00")
 		}
